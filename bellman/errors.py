@@ -1,5 +1,7 @@
 """Every error that bellman raises on purpose."""
 
+from collections.abc import Hashable
+
 
 class BellmanError(Exception):
     """The base of every error raised on purpose."""
@@ -7,6 +9,17 @@ class BellmanError(Exception):
 
 class InputError(BellmanError, ValueError):
     """A model, policy, file or option is wrong. The message names the place, value and remedy."""
+
+
+class TransitionError(InputError):
+    """One action's transitions are wrong. A file reader finds the line from the attributes."""
+
+    def __init__(
+        self, message: str, state: Hashable = None, action: Hashable = None, outcome: int = 0
+    ) -> None:
+        super().__init__(message)
+        self.state, self.action = state, action
+        self.outcome = outcome  # which of the action's transitions, counted from 0
 
 
 class LimitError(InputError):

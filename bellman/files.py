@@ -1,0 +1,36 @@
+"""Writing a file whole or not at all."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+from bellman.errors import InputError
+
+
+@contextmanager
+def replacing(path: str | PathLike[str]) -> Iterator[BinaryIO]:
+    """A stream whose bytes take the place of `path` only if the block ends without an error."""
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".bellman-{os.urandom(8).hex()}.tmp")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as stream:
+            yield stream
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        problem = f"Cannot write {os.fspath(path)!r}: {error.strerror}."
+        raise InputError(f"{problem} Choose another place.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def write_text(path: str | PathLike[str], text: str) -> None:
+    with replacing(path) as stream:
+        stream.write(text.encode(errors="backslashreplace"))

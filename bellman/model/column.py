@@ -1,0 +1,82 @@
+"""Many numbers in one array. Doubles stay doubles, and are read exactly only on demand."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bellman.errors import InputError
+from bellman.model.numbers import exact, to_float, widen
+
+RawNumbers = Sequence[Any] | NDArray[Any]
+Blame = Callable[[int, InputError], InputError]  # adds the place to an error about one entry
+
+_EXACT_IN_A_DOUBLE = 2**53
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    entries: NDArray[Any]  # read-only: doubles, or objects that are Fractions
+    epsilon: float  # of the coarsest float type given; 0 if every entry was exact
+
+    def __post_init__(self) -> None:
+        self.entries.flags.writeable = False
+
+    @classmethod
+    def read(cls, raw: RawNumbers, blame: Blame) -> Self:
+        """A checked copy of a flat list or array."""
+        if isinstance(raw, np.ndarray) and _fits_doubles(raw):
+            is_float = raw.dtype.kind == "f"
+            entries = widen(raw) if is_float and raw.itemsize < 8 else raw.astype(np.float64)
+            if not np.isfinite(entries).all():
+                first = int(np.isfinite(entries).argmin())
+                _read_entry(entries[first], first, blame)
+            return cls(entries, float(np.finfo(raw.dtype).eps) if is_float else 0.0)
+        types = set(map(type, raw))
+        if len(raw) and len(types) == 1 and issubclass(next(iter(types)), float | np.floating):
+            floats = np.array(list(raw))
+            if _fits_doubles(floats):
+                return cls.read(floats, blame)
+        entries = np.empty(len(raw), object)
+        entries[:] = [_read_entry(number, index, blame) for index, number in enumerate(raw)]
+        epsilons = [np.finfo(kind).eps for kind in types if issubclass(kind, float | np.floating)]
+        return cls(entries, float(max(epsilons, default=0)))
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    @property
+    def holds_doubles(self) -> bool:
+        return self.entries.dtype != object
+
+    def fractions(self, span: slice) -> list[Fraction]:
+        return [exact(entry) for entry in self.entries[span].tolist()]
+
+    def doubles(self) -> NDArray[np.float64]:
+        """Each within `numbers.ULPS` + 1/2 ulps of what it means."""
+        if self.holds_doubles:
+            return self.entries
+        return np.array([to_float(entry) for entry in self.entries.tolist()], np.float64)
+
+    def distinct(self) -> tuple[list[Fraction], NDArray[np.intp]]:
+        """Fractions, and which of them each entry means. Equal doubles are read once."""
+        if not self.holds_doubles:
+            return self.entries.tolist(), np.arange(len(self))
+        doubles = np.unique(self.entries)
+        return [exact(double) for double in doubles.tolist()], doubles.searchsorted(self.entries)
+
+
+def _fits_doubles(array: NDArray[Any]) -> bool:
+    if array.dtype.kind in "iub":
+        return max(int(array.max(initial=0)), -int(array.min(initial=0))) <= _EXACT_IN_A_DOUBLE
+    return array.dtype.kind == "f" and array.itemsize <= 8
+
+
+def _read_entry(number: object, index: int, blame: Blame) -> Fraction:
+    try:
+        return exact(number)
+    except InputError as error:
+        raise blame(index, error) from None

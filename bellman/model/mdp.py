@@ -1,0 +1,276 @@
+"""The model: a finite Markov decision process, immutable and always valid."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from os import PathLike
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from bellman.errors import InputError
+from bellman.model import distribution
+from bellman.model.arrays import read_arrays, read_pairs
+from bellman.model.column import Column
+from bellman.model.display import html_table
+from bellman.model.floats import FloatForm, float_form
+from bellman.model.graph import NOWHERE, Graph, Label
+from bellman.model.numbers import exact
+from bellman.model.rows import Adjustment, ExactForm, Rows, exact_form
+from bellman.model.table import Parts, gymnasium_table, read_table
+from bellman.model.text import counted, decimal_text, label_text, number_text, quote
+
+# Above this many transitions, reading every double exactly is too slow to do in passing.
+_QUICK_TO_READ = 100_000
+
+
+class Outcome(NamedTuple):
+    probability: Fraction
+    successor: Label  # None where the episode ends in no named state
+    reward: Fraction
+    ends: bool
+
+
+Table = dict[Label, dict[Label, list[Outcome]]]
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class MDP:
+    """A finite Markov decision process.
+
+    `table` maps each state to its actions, and each action to a list of
+    `(probability, next state, reward)`. A true fourth item ends the episode. A state with no
+    actions is terminal and worth 0. With `minimize=True` the rewards are costs.
+
+    >>> mdp = MDP({"on": {"wait": [(0.9, "on", 1), (0.1, "off", 0)]}, "off": {}}, discount=0.5)
+    >>> mdp.states, mdp.actions("on"), mdp.discount
+    (('on', 'off'), ('wait',), Fraction(1, 2))
+    """
+
+    graph: Graph
+    probabilities: Column  # of each outcome, as given
+    rewards: Column  # of each outcome or of each pair, as given
+    discount: Fraction
+    minimize: bool
+
+    def __init__(self, table: Any, discount: Any, *, minimize: bool = False) -> None:
+        self._fill(read_table(table), discount, minimize)
+
+    @classmethod
+    def from_arrays(
+        cls, P: Any, R: Any, discount: Any, *, layout: str | None = None, minimize: bool = False
+    ) -> Self:
+        """From P[state, action, next] (`layout="sas"`) or P[action, state, next] (`"ass"`).
+
+        P may be a list of sparse matrices. R has shape (S,), (S, A) or that of P, and in the
+        first two -inf marks an unavailable action. The layout may be left out unless S = A.
+        """
+        return cls.from_parts(read_arrays(P, R, layout), discount, minimize=minimize)
+
+    @classmethod
+    def from_pairs(
+        cls, P: Any, R: Any, states: Any, actions: Any, discount: Any, *, minimize: bool = False
+    ) -> Self:
+        """Row k of P, dense or sparse, and R[k] belong to `states[k]` and `actions[k]`."""
+        return cls.from_parts(read_pairs(P, R, states, actions), discount, minimize=minimize)
+
+    @classmethod
+    def from_gymnasium(cls, env: Any, discount: Any) -> Self:
+        """From an environment that has a table, `env.unwrapped.P`. Time limits are not in it."""
+        return cls(gymnasium_table(env), discount)
+
+    @classmethod
+    def from_parts(cls, parts: Parts, discount: Any, *, minimize: bool = False) -> Self:
+        """From a ready graph and its numbers: the way in for readers of large files."""
+        mdp = cls.__new__(cls)
+        mdp._fill(parts, discount, minimize)
+        return mdp
+
+    def _fill(self, parts: Parts, discount: object, minimize: bool) -> None:
+        graph, discount = parts.graph, read_discount(discount)
+        if not graph.states:
+            raise InputError("The model has no states. Give it at least one.")
+        probabilities = Column.read(
+            parts.probabilities, lambda i, why: graph.outcome_error(i, f"the probability {why}")
+        )
+        distribution.validate(graph, probabilities)
+        blame = graph.pair_error if len(parts.rewards) == len(graph.action) else graph.outcome_error
+        rewards = Column.read(parts.rewards, lambda i, why: blame(i, f"the reward {why}"))
+        vars(self).update(graph=graph, probabilities=probabilities, rewards=rewards)
+        vars(self).update(discount=discount, minimize=bool(minimize))
+
+    def replace(self, *, discount: Any = None, minimize: bool | None = None) -> Self:
+        """The same transitions with another discount, or with their rewards read as costs."""
+        copy = type(self).__new__(type(self))
+        vars(copy).update(self.__getstate__() if minimize is not None else vars(self))
+        if discount is not None:
+            vars(copy)["discount"] = read_discount(discount)
+        if minimize is not None:
+            vars(copy)["minimize"] = bool(minimize)
+        return copy
+
+    @cached_property
+    def states(self) -> tuple[Label, ...]:
+        return tuple(self.graph.states)
+
+    @property
+    def n_states(self) -> int:
+        return len(self.graph.states)
+
+    @property
+    def n_pairs(self) -> int:
+        return len(self.graph.action)
+
+    @property
+    def n_transitions(self) -> int:
+        return len(self.graph.successor)
+
+    @property
+    def sign(self) -> int:
+        """Solvers maximise. A user's values are theirs times this."""
+        return -1 if self.minimize else 1
+
+    @cached_property
+    def terminal_states(self) -> tuple[Label, ...]:
+        idle = np.flatnonzero(np.diff(self.graph.first_pair) == 0)
+        return tuple(self.graph.states[index] for index in idle.tolist())
+
+    @property
+    def can_end(self) -> bool:
+        """Whether the model has a terminal state or a transition that ends the episode."""
+        return self.graph.ends is not None or bool(self.terminal_states)
+
+    def index(self, state: Label) -> int:
+        """Where `state` stands in `states`."""
+        return self.graph.index(state)
+
+    def actions(self, state: Label) -> tuple[Label, ...]:
+        return self.graph.actions[self.index(state)]
+
+    def outcomes(self, state: Label, action: Label) -> list[Outcome]:
+        """The transitions of one action, exact and summing to 1."""
+        index = self.index(state)
+        return self._outcomes(
+            int(self.graph.first_pair[index]) + self.graph.position(index, action)
+        )
+
+    def table(self) -> Table:
+        """A new, exact table from which `MDP` builds this model again."""
+        table: Table = {state: {} for state in self.states}
+        for state, action, outcomes in self.pairs():
+            table[state][action] = outcomes
+        return table
+
+    def pairs(self) -> Iterator[tuple[Label, Label, list[Outcome]]]:
+        """Each state and action in order, with its outcomes."""
+        for pair in range(self.n_pairs):
+            yield *self.graph.pair_labels(pair), self._outcomes(pair)
+
+    def _outcomes(self, pair: int) -> list[Outcome]:
+        graph, span = self.graph, self.graph.outcomes(pair)
+        chances = self.probabilities.fractions(span)
+        if (total := sum(chances)) != 1:
+            chances = [chance / total for chance in chances]
+        if len(self.rewards) == self.n_pairs:
+            rewards = self.rewards.fractions(slice(pair, pair + 1)) * len(chances)
+        else:
+            rewards = self.rewards.fractions(span)
+        named = [None if t == NOWHERE else graph.states[t] for t in graph.successor[span].tolist()]
+        ends = [False] * len(chances) if graph.ends is None else graph.ends[span].tolist()
+        return list(map(Outcome, chances, named, rewards, ends))
+
+    @cached_property
+    def _exact(self) -> ExactForm:
+        return exact_form(self.graph, self.probabilities, self.rewards, self.sign)
+
+    @property
+    def rows(self) -> Rows:
+        """The exact form that solvers and laws work on, built on first use."""
+        return self._exact.rows
+
+    @cached_property
+    def floats(self) -> FloatForm:
+        """The form in doubles, built on first use."""
+        return float_form(self.graph, self.probabilities, self.rewards, self.sign)
+
+    @property
+    def adjustments(self) -> tuple[Adjustment, ...]:
+        """The actions whose probabilities missed 1 by rounding, and were rescaled."""
+        return self._exact.adjustments
+
+    def adjustment_note(self) -> str | None:
+        """One line on what was rescaled, if anything. Of a large model, what doubles can see."""
+        misses: list[Any]
+        if self.n_transitions <= _QUICK_TO_READ or not self.probabilities.holds_doubles:
+            misses = [abs(adjustment.total - 1) for adjustment in self.adjustments]
+        else:
+            totals = np.add.reduceat(self.probabilities.entries, self.graph.first_outcome[:-1])
+            noise = np.diff(self.graph.first_outcome) * np.finfo(float).eps
+            misses = np.abs(totals - 1)[np.abs(totals - 1) > noise].tolist()
+        if not misses:
+            return None
+        rows, miss = counted(len(misses), "row"), decimal_text(max(misses), 2)
+        return f"Rescaled {rows} of probabilities that missed 1 by rounding (by up to {miss})."
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model, whole or not at all, in the format that the file's ending names."""
+        from bellman.formats import save
+
+        save(self, path)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, MDP):
+            return NotImplemented
+        if self._outline() != other._outline():
+            return False
+        if all(map(np.array_equal, self._arrays(), other._arrays())):
+            return True
+        return all(mine == theirs for mine, theirs in zip(self.pairs(), other.pairs(), strict=True))
+
+    def __hash__(self) -> int:
+        return hash(self._outline())
+
+    def _outline(self) -> tuple[object, ...]:
+        return self.states, self.graph.actions, self.discount, self.minimize
+
+    def _arrays(self) -> tuple[Any, ...]:
+        graph, columns = self.graph, (self.probabilities, self.rewards)
+        # A double and a Fraction that Python finds equal may mean different numbers.
+        kinds = [column.holds_doubles for column in columns]
+        return (
+            kinds,
+            graph.first_outcome,
+            graph.successor,
+            graph.ends,
+            *(c.entries for c in columns),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in self.__dataclass_fields__}
+
+    def __str__(self) -> str:
+        sizes = f"{counted(self.n_states, 'state')}, {counted(self.n_pairs, 'state-action pair')}"
+        return f"{sizes}, discount {number_text(self.discount)}{', costs' * self.minimize}"
+
+    def __repr__(self) -> str:
+        return f"<MDP: {self}>"
+
+    def _repr_html_(self) -> str:
+        def going_to(outcome: Outcome) -> str:
+            return "end" if outcome.ends else label_text(outcome.successor)
+
+        rows = (
+            (state, action, going_to(step), number_text(step.probability), number_text(step.reward))
+            for state, action, outcomes in self.pairs()
+            for step in outcomes
+        )
+        header = ("state", "action", "next", "probability", "cost" if self.minimize else "reward")
+        return html_table(f"MDP: {self}", header, rows)
+
+
+def read_discount(discount: object) -> Fraction:
+    value = exact(discount, "The discount")
+    if not 0 <= value <= 1:
+        raise InputError(f"The discount is {quote(discount)}. Give one from 0 to 1, such as 0.9.")
+    return value

@@ -1,0 +1,110 @@
+"""The exact form of a model: one row of integer weights for each state and action."""
+
+import math
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bellman.model.column import Column
+from bellman.model.graph import Graph, Label
+
+
+class Row(NamedTuple):
+    """An action moves to state `successors[i]` with probability `weights[i] / total`.
+
+    Successors are distinct and weights positive. What the weights lack of `total` is the chance
+    that the episode ends. `reward` is the expected reward, to be maximised.
+    """
+
+    successors: tuple[int, ...]
+    weights: tuple[int, ...]
+    total: int
+    reward: Fraction
+
+    @property
+    def probabilities(self) -> dict[int, Fraction]:
+        steps = zip(self.successors, self.weights, strict=True)
+        return {successor: Fraction(weight, self.total) for successor, weight in steps}
+
+    @property
+    def ending(self) -> Fraction:
+        return Fraction(self.total - sum(self.weights), self.total)
+
+
+Rows: TypeAlias = tuple[tuple[Row, ...], ...]  # by state, then by position among its actions
+
+END = Row((), (), 1, Fraction(0))  # what a terminal state does
+
+
+class Adjustment(NamedTuple):
+    """This action's probabilities summed to `total`, and were divided by it."""
+
+    state: Label
+    action: Label
+    total: Fraction
+
+
+class ExactForm(NamedTuple):
+    rows: Rows
+    adjustments: tuple[Adjustment, ...]
+
+
+def exact_form(graph: Graph, probabilities: Column, rewards: Column, sign: int) -> ExactForm:
+    if not len(graph.action):
+        return ExactForm(((),) * len(graph.states), ())
+    weights, denominators = _over_common_denominators(graph, probabilities)
+    totals = np.add.reduceat(weights, graph.first_outcome[:-1])
+    adjustments = tuple(
+        Adjustment(*graph.pair_labels(pair), Fraction(int(totals[pair]), int(denominators[pair])))
+        for pair in np.flatnonzero(totals != denominators).tolist()
+    )
+    expected = _expected_rewards(graph, weights, totals, rewards)
+    if sign < 0:
+        expected = [-reward for reward in expected]
+    going_on = weights if graph.ends is None else np.where(graph.ends, 0, weights)
+    successors, flat = tuple(graph.successor.tolist()), tuple(going_on.tolist())
+    spans = pairwise(graph.first_outcome.tolist())
+    rows = tuple(
+        _row(successors[a:b], flat[a:b], total, reward)
+        for (a, b), total, reward in zip(spans, totals.tolist(), expected, strict=True)
+    )
+    return ExactForm(tuple(rows[a:b] for a, b in pairwise(graph.first_pair.tolist())), adjustments)
+
+
+def _row(
+    successors: tuple[int, ...], weights: tuple[int, ...], total: int, reward: Fraction
+) -> Row:
+    if 0 in weights or len(set(successors)) < len(successors):
+        merged: dict[int, int] = {}
+        for successor, weight in zip(successors, weights, strict=True):
+            if weight:
+                merged[successor] = merged.get(successor, 0) + weight
+        successors, weights = tuple(merged), tuple(merged.values())
+    return Row(successors, weights, total, reward)
+
+
+def _over_common_denominators(graph: Graph, column: Column) -> tuple[NDArray[Any], NDArray[Any]]:
+    """A numerator for each outcome, over the least common denominator of its pair."""
+    fractions, codes = column.distinct()
+    numerators = [fraction.numerator for fraction in fractions]
+    denominators = [fraction.denominator for fraction in fractions]
+    distinct = set(denominators)
+    small = len(distinct) < 200 and max(math.lcm(*distinct), *map(abs, numerators)) < 2**31
+    dtype = np.int64 if small else object
+    tops, bottoms = np.array(numerators, dtype)[codes], np.array(denominators, dtype)[codes]
+    common = np.lcm.reduceat(bottoms, graph.first_outcome[:-1])
+    return tops * (common.repeat(np.diff(graph.first_outcome)) // bottoms), common
+
+
+def _expected_rewards(
+    graph: Graph, weights: NDArray[Any], totals: NDArray[Any], rewards: Column
+) -> list[Fraction]:
+    if len(rewards) == len(totals):
+        fractions, codes = rewards.distinct()
+        return [fractions[code] for code in codes.tolist()]
+    numerators, denominators = _over_common_denominators(graph, rewards)
+    sums = np.add.reduceat(weights.astype(object) * numerators, graph.first_outcome[:-1])
+    return list(map(Fraction, sums.tolist(), (totals.astype(object) * denominators).tolist()))

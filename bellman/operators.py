@@ -1,0 +1,79 @@
+"""The Bellman operators, in exact rationals or, with `exact=False`, in floats.
+
+Values are a dict by state or a list in state order. Results are NumPy arrays in state order.
+In a model of costs, each maximum is a minimum.
+
+>>> from bellman import MDP
+>>> mdp = MDP({"s": {"stay": [(1, "s", 1)], "quit": [(1, None, 3, True)]}}, discount=0.5)
+>>> backup(mdp, [10])
+array([Fraction(6, 1)], dtype=object)
+>>> greedy_actions(mdp, [4])
+(('stay', 'quit'),)
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bellman.model import MDP, Label, Row
+from bellman.model.answers import read_policy, read_values
+
+
+def q_value(row: Row, discount: Fraction, values: Sequence[Any]) -> Any:
+    """q_v(s,a) = r(s,a) + γ Σ p(t|s,a) v(t), for one row of `mdp.rows`."""
+    steps = zip(row.successors, row.weights, strict=True)
+    return row.reward + discount * sum(weight * values[t] for t, weight in steps) / row.total
+
+
+def q_values(mdp: MDP, values: Any, *, exact: bool = True) -> tuple[dict[Label, Any], ...]:
+    """For each state, {a: q_v(s,a)}."""
+    table = zip(mdp.graph.actions, _q_table(mdp, values, exact), strict=True)
+    return tuple(dict(zip(actions, q, strict=True)) for actions, q in table)
+
+
+def backup(mdp: MDP, values: Any, *, exact: bool = True) -> NDArray[Any]:
+    """(Tv)(s) = max_a q_v(s,a), and 0 in a terminal state."""
+    best = min if mdp.minimize else max
+    return _vector([best(q, default=Fraction(0)) for q in _q_table(mdp, values, exact)], exact)
+
+
+def policy_backup(mdp: MDP, policy: Any, values: Any, *, exact: bool = True) -> NDArray[Any]:
+    """(T_π v)(s) = Σ_a π(a|s) q_v(s,a)."""
+    table = zip(read_policy(mdp, policy), _q_table(mdp, values, exact), strict=True)
+    return _vector([sum((p * q[a] for a, p in mix), Fraction(0)) for mix, q in table], exact)
+
+
+def greedy_actions(mdp: MDP, values: Any, *, exact: bool = True) -> tuple[tuple[Label, ...], ...]:
+    """For each state, every a with q_v(s,a) = (Tv)(s)."""
+
+    def best_of(q: dict[Label, Any]) -> tuple[Label, ...]:
+        top = (min if mdp.minimize else max)(q.values(), default=None)
+        return tuple(action for action in q if q[action] == top)
+
+    return tuple(map(best_of, q_values(mdp, values, exact=exact)))
+
+
+def greedy_policy(mdp: MDP, values: Any, *, exact: bool = True) -> tuple[Label, ...]:
+    """The first greedy action of each state, and None in a terminal one."""
+    return tuple(next(iter(best), None) for best in greedy_actions(mdp, values, exact=exact))
+
+
+def _q_table(mdp: MDP, values: Any, exact: bool) -> list[list[Any]]:
+    column = read_values(mdp, values)
+    if not exact:
+        future = float(mdp.discount) * mdp.floats.expect(column.doubles())
+        flat = (mdp.sign * mdp.floats.reward + future).tolist()
+        return [flat[a:b] for a, b in pairwise(mdp.graph.first_pair.tolist())]
+    v = column.fractions(slice(None))
+    if mdp.minimize:
+        v = [-value for value in v]
+        return [[-q_value(row, mdp.discount, v) for row in rows] for rows in mdp.rows]
+    return [[q_value(row, mdp.discount, v) for row in rows] for rows in mdp.rows]
+
+
+def _vector(entries: list[Any], exact: bool) -> NDArray[Any]:
+    return np.array(entries, object if exact else np.float64)

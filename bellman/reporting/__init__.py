@@ -1,0 +1,1 @@
+"""Report data as HTML, Markdown, LaTeX, JSON and terminal text."""

@@ -1,0 +1,7 @@
+"""Exact solves. Floats may guide the search, and the independent checker has the last word."""
+
+from bellman.solvers.exact.budget import is_practical
+from bellman.solvers.exact.judging import judge
+from bellman.solvers.exact.solving import evaluate, solve
+
+__all__ = ["evaluate", "is_practical", "judge", "solve"]
