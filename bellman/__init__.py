@@ -9,11 +9,13 @@ from typing import Any
 from bellman.errors import BellmanError
 
 _HOMES = {
-    "bellman.auditing": ["audit", "audit_folder", "Contract", "parametrize_with_checks"],
-    "bellman.claims": ["verify"],
+    "bellman.auditing": ["Contract"],
     "bellman.formats": ["load", "to_arrays", "to_pairs"],
     "bellman.model": ["MDP"],
     "bellman.operators": ["backup", "greedy_actions", "greedy_policy", "policy_backup", "q_values"],
+    "bellman.pytest_plugin": ["parametrize_with_checks"],
+    "bellman.reporting.audit": ["audit", "audit_folder"],
+    "bellman.reporting.verification": ["verify"],
     "bellman.sensitivity": ["discount_ranges", "optimal_discounts", "reward_ranges"],
     "bellman.solvers": ["check", "evaluate", "solve"],
     "bellman.solvers.textbook": [
