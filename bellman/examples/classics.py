@@ -1,0 +1,122 @@
+"""Well-known models, each built from its definition."""
+
+from numbers import Integral
+from typing import Any
+
+from bellman.errors import InputError
+from bellman.examples.grids import grid_world, read_probability
+from bellman.examples.layout import GridWorld
+from bellman.model import MDP
+from bellman.model.numbers import exact
+from bellman.model.text import quote
+
+
+def three_state(*, discount: Any = "1/10") -> MDP:
+    """A tutorial's states A, B and C, where arriving pays 2, 1 and −1."""
+    tenths = {
+        "A": [(6, 3, 1), (0, 8, 2)],
+        "B": [(2, 0, 8), (1, 4, 5)],
+        "C": [(0, 2, 8), (9, 0, 1)],
+    }
+    pay = {"A": 2, "B": 1, "C": -1}
+    table = {
+        state: [[(f"{n}/10", to, pay[to]) for n, to in zip(r, pay, strict=True) if n] for r in rows]
+        for state, rows in tenths.items()
+    }
+    return MDP(table, discount)
+
+
+def machine(*, discount: Any = "9/10") -> MDP:
+    """A machine that wears out, and may then be run for less or fixed at a cost."""
+    table = {
+        "ok": {"run": [("9/10", "ok", 10), ("1/10", "worn", 10)]},
+        "worn": {"run": [(1, "worn", 4)], "fix": [(1, "ok", -5)]},
+    }
+    return MDP(table, discount)
+
+
+def two_state(*, discount: Any = "19/20") -> MDP:
+    """Puterman, Markov Decision Processes, section 3.1."""
+    return MDP([[[("1/2", 0, 5), ("1/2", 1, 5)], [(1, 1, 10)]], [[(1, 1, -1)]]], discount)
+
+
+def forest(ages: int = 3, *, fire: Any = "1/10", discount: Any = "9/10") -> MDP:
+    """The MDP toolbox's forest. Cutting pays 1; the oldest pays 2 if cut and 4 if left."""
+    oldest = _count(ages, "The number of ages", least=2) - 1
+    burns = read_probability(fire, "The chance of fire")
+
+    def actions(age: int) -> dict[str, Any]:
+        kept, cut = (4, 2) if age == oldest else (0, min(age, 1))
+        grown = min(age + 1, oldest)
+        return {"wait": [(burns, 0, kept), (1 - burns, grown, kept)], "cut": [(1, 0, cut)]}
+
+    return MDP([actions(age) for age in range(ages)], discount)
+
+
+def corridor(n: int = 253, *, discount: Any = "999/1000") -> MDP:
+    """Stay or step right; only the last state pays. The news takes n sweeps to reach the first."""
+    last = _count(n, "The corridor's length", least=1) - 1
+    table = [
+        {"stay": [(1, s, int(s == last))], "right": [(1, min(s + 1, last), int(s == last))]}
+        for s in range(n)
+    ]
+    return MDP(table, discount)
+
+
+def gambler(goal: int = 100, p: Any = "2/5", *, zero_stake: bool = False, discount: Any = 1) -> MDP:
+    """Sutton and Barto, example 4.3. A stake is won with probability p; the goal pays 1.
+
+    A stake of 0, which `zero_stake` allows, ties with the best stake and yet never wins.
+    """
+    _count(goal, "The goal", least=2)
+    wins = read_probability(p, "The chance of winning")
+
+    def stakes(capital: int) -> dict[int, Any]:
+        most = min(capital, goal - capital)
+        return {
+            stake: [
+                (wins, capital + stake, int(capital + stake == goal)),
+                (1 - wins, capital - stake, 0),
+            ]
+            for stake in range(0 if zero_stake and most else 1, most + 1)
+        }
+
+    return MDP([stakes(capital) for capital in range(goal + 1)], discount)
+
+
+def cliff(*, discount: Any = "9/10") -> GridWorld:
+    """Cliff walking, in which the cliff ends the episode. The start is state 36."""
+    rows = ["............", "............", "............", "SCCCCCCCCCCG"]
+    return grid_world(rows, discount, step=-1, rewards={"G": -1}, numbered=True)
+
+
+def frozen_lake(*, discount: Any = "9/10") -> GridWorld:
+    """Gymnasium's slippery 4 × 4 lake, with its numbering of the states and order of the moves."""
+    rows, moves = ["SFFF", "FHFH", "FFFH", "HFFG"], ("left", "down", "right", "up")
+    return grid_world(rows, discount, slip="2/3", moves=moves, numbered=True)
+
+
+def forbidden_grid(*, discount: Any = "9/10", penalty: Any = -1) -> GridWorld:
+    """The 5 × 5 grid of Zhao's Mathematical Foundations of Reinforcement Learning."""
+    rows = [".....", ".XX..", "..X..", ".XTX.", ".X..."]
+    moves = ("up", "right", "down", "left", "stay")
+    return grid_world(rows, discount, rewards={"X": penalty}, bump=-1, moves=moves)
+
+
+def small_grid(*, discount: Any = 1) -> GridWorld:
+    """Sutton and Barto's 4 × 4 grid, example 4.1: each move pays −1 until a corner ends it."""
+    rows = ["G...", "....", "....", "...G"]
+    return grid_world(rows, discount, step=-1, rewards={"G": -1}, numbered=True)
+
+
+def four_by_three(*, step: Any = "-0.04", discount: Any = 1) -> GridWorld:
+    """Russell and Norvig's 4 × 3 world. Each move pays `step`, and an exit +1 or −1 besides."""
+    each = exact(step, "The reward for a step")
+    exits = {"G": each + 1, "P": each - 1}
+    return grid_world(["...G", ".#.P", "S..."], discount, step=each, rewards=exits, slip="1/5")
+
+
+def _count(given: object, place: str, least: int) -> int:
+    if not isinstance(given, Integral) or int(given) < least:
+        raise InputError(f"{place} is {quote(given)}. Give a whole number, at least {least}.")
+    return int(given)

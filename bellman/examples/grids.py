@@ -1,0 +1,153 @@
+"""Grid worlds from a text map."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+from bellman.errors import InputError, LimitError
+from bellman.examples.layout import MOVES, Cell, GridWorld, Move
+from bellman.model import Label
+from bellman.model.numbers import exact
+from bellman.model.text import counted, quote
+
+MAX_CELLS = 100_000
+
+
+class Terrain(NamedTuple):
+    kind: str
+    reward: int | None = None  # for landing here; None if that is an ordinary step
+    ends: bool = False
+
+
+LEGEND = {
+    ".": Terrain("open"),
+    "F": Terrain("open"),  # frozen, in Gymnasium's maps
+    "S": Terrain("start"),
+    "#": Terrain("wall"),
+    "G": Terrain("goal", 1, ends=True),
+    "H": Terrain("hole", 0, ends=True),
+    "P": Terrain("pit", -1, ends=True),
+    "C": Terrain("cliff", -100, ends=True),
+    "T": Terrain("target", 1),
+    "X": Terrain("forbidden", -1),
+}
+
+
+def grid_world(
+    text_map: str | Sequence[str],
+    discount: Any,
+    *,
+    step: Any = 0,
+    rewards: Mapping[str, Any] | None = None,
+    bump: Any = None,
+    slip: Any = 0,
+    moves: Sequence[str] = ("up", "down", "left", "right"),
+    numbered: bool = False,
+) -> GridWorld:
+    """One row of LEGEND's symbols a line. Spaces and blank lines are ignored.
+
+    A move pays for the cell that it lands on: `rewards[symbol]`, else LEGEND's reward, else
+    `step`. A move into a wall or off the grid stays put, and pays `bump` if that is given. With
+    probability `slip` a move goes sideways instead, to either side alike. Cells that end the
+    episode are terminal states. States are (row, column) from 1 or, if `numbered`, 0, 1, 2, ...
+
+    >>> grid_world("S.G", discount=0.9).states
+    ((1, 1), (1, 2), (1, 3))
+    """
+    cells = _read_cells(text_map, numbered)
+    floor = {(cell.row, cell.column): cell for row in cells for cell in row if cell.kind != "wall"}
+    pay, sideways = _read_rewards(step, rewards or {}), read_probability(slip, "The slip")
+    courses = {move: _courses(MOVES[move], sideways) for move in _read_moves(moves)}
+    bumping = None if bump is None else exact(bump, "The reward for a bump")
+
+    def land(cell: Cell, down: int, right: int) -> tuple[Label, Fraction]:
+        if target := floor.get((cell.row + down, cell.column + right)):
+            return target.state, pay[target.symbol]
+        return cell.state, pay[cell.symbol] if bumping is None else bumping
+
+    table = {
+        cell.state: {
+            move: [(chance, *land(cell, down, right)) for chance, down, right in course]
+            for move, course in courses.items()
+            if not LEGEND[cell.symbol].ends
+        }
+        for cell in floor.values()
+    }
+    world = GridWorld(table, discount)
+    vars(world)["cells"] = cells
+    return world
+
+
+def read_probability(given: object, place: str) -> Fraction:
+    chance = exact(given, place)
+    if not 0 <= chance <= 1:
+        raise InputError(f"{place} is {quote(given)}. Give a probability from 0 to 1.")
+    return chance
+
+
+def _courses(move: Move, slip: Fraction) -> list[tuple[Fraction, int, int]]:
+    """The chance of each direction that a move may take."""
+    down, right, _ = move
+    if not (down or right):
+        return [(Fraction(1), 0, 0)]
+    courses = [(1 - slip, down, right), (slip / 2, right, down), (slip / 2, -right, -down)]
+    return [course for course in courses if course[0]]
+
+
+def _read_cells(text_map: str | Sequence[str], numbered: bool) -> tuple[tuple[Cell, ...], ...]:
+    lines = _read_lines(text_map)
+
+    def cell(row: int, column: int, symbol: str) -> Cell:
+        if symbol not in LEGEND:
+            raise _unknown_symbol(f"Row {row}, column {column} of the map", symbol)
+        kind = LEGEND[symbol].kind
+        state = (row - 1) * len(lines[0]) + column - 1 if numbered else (row, column)
+        return Cell(row, column, symbol, kind, None if kind == "wall" else state)
+
+    return tuple(
+        tuple(cell(row, column, symbol) for column, symbol in enumerate(line, 1))
+        for row, line in enumerate(lines, 1)
+    )
+
+
+def _read_lines(text_map: object) -> list[str]:
+    given = text_map.splitlines() if isinstance(text_map, str) else text_map
+    if not isinstance(given, Sequence) or not all(isinstance(line, str) for line in given):
+        raise InputError(f"The map is {quote(text_map)}. Give text, with one row a line.")
+    lines = ["".join(line.split()) for line in given if line.strip()]
+    if sum(map(len, lines)) > MAX_CELLS:
+        raise LimitError(f"The map has over {MAX_CELLS:,} cells. Build it with MDP.from_pairs.")
+    if not "".join(lines).strip("#"):
+        raise InputError("The map has no cell to stand on. Draw at least one, such as S.G")
+    for row, line in enumerate(lines, 1):
+        if len(line) != len(lines[0]):
+            raise InputError(
+                f"Row {row} of the map has {counted(len(line), 'cell')}, but row 1 has "
+                f"{len(lines[0])}. Fill the shorter one with # for walls."
+            )
+    return lines
+
+
+def _read_rewards(step: object, rewards: Mapping[str, Any]) -> dict[str, Fraction]:
+    ordinary = exact(step, "The reward for a step")
+    pay = {s: ordinary if t.reward is None else Fraction(t.reward) for s, t in LEGEND.items()}
+    if not isinstance(rewards, Mapping):
+        raise InputError(f"The rewards are {quote(rewards)}. Give a dict such as {{'G': 10}}.")
+    for symbol, reward in rewards.items():
+        if symbol not in LEGEND:
+            raise _unknown_symbol("A key of the rewards", symbol)
+        if LEGEND[symbol].kind == "wall":
+            raise InputError("No move lands on a wall, so # has no reward. Use bump instead.")
+        pay[symbol] = exact(reward, f"The reward for {symbol}")
+    return pay
+
+
+def _read_moves(moves: Sequence[str]) -> Sequence[str]:
+    if not moves or any(move not in MOVES for move in moves):
+        raise InputError(f"The moves are {quote(moves)}. List some of {', '.join(MOVES)}.")
+    return moves
+
+
+def _unknown_symbol(place: str, symbol: object) -> InputError:
+    known = ", ".join(f"{sign} ({terrain.kind})" for sign, terrain in LEGEND.items())
+    return InputError(f"{place} is {quote(symbol)}. Use one of {known}.")
