@@ -1,0 +1,82 @@
+"""The terminal: a console that reads no markup, plain tables, and progress.
+
+Rich is imported on first use, so that a command which prints only JSON never pays for it.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Protocol
+
+from bellman.model.text import label_text
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
+
+_PIPED_WIDTH = 1_000_000  # a file or a pipe gets whole lines
+
+
+class Advance(Protocol):
+    """Says what is being done, and how many of how many steps are behind."""
+
+    def __call__(self, doing: str, done: int = 0, total: int | None = None, /) -> None: ...
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console on which `[red]` and `:smile:` are text. Style with `rich.text.Text`."""
+    from rich.console import Console
+
+    stream = sys.stderr if stderr else sys.stdout
+    if reconfigure := getattr(stream, "reconfigure", None):
+        reconfigure(errors="backslashreplace")  # a stream in ASCII or cp1252 has no γ
+    width = None if stream.isatty() else _PIPED_WIDTH
+    return Console(stderr=stderr, width=width, markup=False, emoji=False, highlight=False)
+
+
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], *, right: Collection[int] = ()
+) -> Table:
+    """A table whose long cells fold. `right` holds the positions of right-aligned columns."""
+    from rich import box
+    from rich.table import Table
+    from rich.text import Text
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="bold")
+    for position, name in enumerate(header):
+        grid.add_column(
+            Text(label_text(name)),
+            justify="right" if position in right else "left",
+            overflow="fold",
+        )
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else Text(label_text(cell)) for cell in row))
+    return grid
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Advance]:
+    """A passing progress line on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+    with Progress(
+        SpinnerColumn(),
+        BarColumn(bar_width=20),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}", markup=False),
+        console=console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as display:
+        task = display.add_task(label_text(doing), total=None)
+
+        def advance(doing: str, done: int = 0, total: int | None = None, /) -> None:
+            display.update(task, description=label_text(doing), completed=done, total=total)
+
+        yield advance
