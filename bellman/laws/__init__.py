@@ -1,0 +1,1 @@
+"""Each theorem as an exact check of one model."""
