@@ -1,0 +1,123 @@
+"""Reading a policy without a loop over the states, and the one-action model that it leaves."""
+
+from dataclasses import replace
+from itertools import repeat
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bellman.model import MDP
+from bellman.model.answers import read_policy
+from bellman.model.floats import EPSILON, NO_PAIR, FloatForm, Floats, weighted_rewards
+from bellman.model.graph import Indices, offsets
+
+_SURELY_ROUNDING = 5e-13  # every row of doubles that misses 1 by this little is accepted
+
+
+class _Shares(NamedTuple):
+    """The pairs that a policy takes, in order, with weights that sum to about 1 in each state."""
+
+    pairs: Indices
+    weights: Floats
+
+
+def under_policy(mdp: MDP, policy: object) -> FloatForm:
+    """The model in which each state's only action is to follow `policy`."""
+    pairs = _pure_pairs(mdp, policy)
+    if pairs is not None:
+        return following(mdp.floats, pairs)
+    return _mixing(mdp.floats, _table_shares(mdp, policy) or _any_shares(mdp, policy))
+
+
+def following(form: FloatForm, pairs: Indices) -> FloatForm:
+    """The model that keeps only these pairs, which are in order. NO_PAIR is skipped."""
+    pairs = pairs[pairs != NO_PAIR]
+    starts = form.first_outcome[pairs]
+    counts = form.first_outcome[pairs + 1] - starts
+    first_outcome = offsets(counts)
+    kept = (starts - first_outcome[:-1]).repeat(counts)
+    kept += np.arange(len(kept))
+    return replace(
+        form,
+        first_pair=pairs.searchsorted(form.first_pair),
+        first_outcome=first_outcome,
+        successor=form.successor[kept],
+        probability=form.probability[kept],
+        ending=form.ending[pairs],
+        reward=form.reward[pairs],
+        reward_size=form.reward_size[pairs],
+    )
+
+
+def _mixing(form: FloatForm, shares: _Shares) -> FloatForm:
+    taken = form if len(shares.pairs) == len(form.reward) else following(form, shares.pairs)
+    starts, counts = taken.first_pair[:-1][form.acting], np.diff(taken.first_pair)[form.acting]
+    weights = shares.weights / np.add.reduceat(shares.weights, starts).repeat(counts)
+    reward, reward_size = weighted_rewards(weights, taken.reward, taken.reward_size, starts)
+    probability = weights.repeat(np.diff(taken.first_outcome))
+    probability *= taken.probability
+    return replace(
+        taken,
+        first_pair=offsets(form.acting.astype(np.int64)),
+        first_outcome=taken.first_outcome[np.append(starts, len(weights))],
+        probability=probability,
+        ending=np.add.reduceat(weights * taken.ending, starts),
+        reward=reward,
+        reward_size=reward_size,
+        slack=form.slack + (2 * int(counts.max(initial=0)) + 12) * EPSILON,
+    )
+
+
+def _pure_pairs(mdp: MDP, policy: Any) -> Indices | None:
+    """The pairs of a policy that plainly names one available action in each state."""
+    graph, acting = mdp.graph, mdp.floats.acting
+    if type(policy) is dict and len(policy) <= mdp.n_states:
+        if policy.keys() - graph.states:
+            return None
+        policy = list(map(policy.get, graph.states))
+    if isinstance(policy, np.ndarray) and policy.ndim == 1:
+        policy = policy.tolist()
+    if not isinstance(policy, list | tuple) or len(policy) != mdp.n_states:
+        return None
+    present = np.unique(graph.action).tolist() if len(graph.action_labels) > mdp.n_pairs else None
+    numbers = {graph.action_labels[k]: k for k in present or range(len(graph.action_labels))}
+    if None in numbers:
+        return None
+    try:
+        wanted = np.fromiter(map((numbers | {None: -1}).get, policy, repeat(-2)), np.int32)
+    except TypeError:  # an entry holds probabilities
+        return None
+    pairs = np.flatnonzero(graph.action == wanted.repeat(np.diff(graph.first_pair)))
+    return pairs if len(pairs) == acting.sum() and (wanted[~acting] == -1).all() else None
+
+
+def _table_shares(mdp: MDP, policy: Any) -> _Shares | None:
+    """The shares of a plainly valid array of doubles, with a column for each action number."""
+    graph, labels = mdp.graph, mdp.graph.action_labels
+    is_table = type(policy) is np.ndarray and policy.dtype == np.float64
+    if not (is_table and policy.shape == (mdp.n_states, len(labels))):
+        return None
+    if any(type(label) is not int or label != column for column, label in enumerate(labels)):
+        return None
+    rows, weights = policy[mdp.floats.acting], policy[_owners(mdp), graph.action]
+    pairs = np.flatnonzero(weights > 0)
+    sums_to_one = (np.abs(rows.sum(axis=1) - 1) <= _SURELY_ROUNDING).all()
+    valid = sums_to_one and len(pairs) == np.count_nonzero(rows)
+    return _Shares(pairs, weights[pairs]) if valid else None
+
+
+def _any_shares(mdp: MDP, policy: object) -> _Shares:
+    """The shares of a policy in any form. This is also where a wrong one is refused."""
+    mixtures = zip(mdp.graph.first_pair[:-1].tolist(), read_policy(mdp, policy), strict=True)
+    chances = {
+        first + position: float(chance)
+        for first, mixture in mixtures
+        for position, chance in mixture
+    }
+    pairs = np.fromiter(chances, np.int64)
+    order = pairs.argsort()
+    return _Shares(pairs[order], np.fromiter(chances.values(), np.float64)[order])
+
+
+def _owners(mdp: MDP) -> Indices:
+    return np.arange(mdp.n_states).repeat(np.diff(mdp.graph.first_pair))

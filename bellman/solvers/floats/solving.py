@@ -1,0 +1,81 @@
+"""Answers within a tolerance: certified floats, or else the exact answer rounded, or an error."""
+
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+from bellman.errors import LimitError, ToleranceError
+from bellman.model import MDP
+from bellman.model.answers import read_policy
+from bellman.solvers import exact
+from bellman.solvers.answers import Evaluation, Solution
+from bellman.solvers.floats.answers import (
+    FloatEvaluation,
+    FloatSolution,
+    RoundedEvaluation,
+    RoundedSolution,
+)
+from bellman.solvers.floats.certificate import Estimate
+from bellman.solvers.floats.estimating import SMALLEST_DECAY, estimate
+from bellman.solvers.floats.policies import under_policy
+
+Answer = TypeVar("Answer", bound=Evaluation)
+
+_GO_EXACT = "leave the tolerance out for an exact answer"
+
+
+def solve(mdp: MDP, tolerance: float) -> Solution:
+    found = estimate(mdp.floats, mdp.discount, tolerance)
+    if found and max(found.error_bound, found.loss_bound) <= tolerance:
+        return FloatSolution(mdp, found)
+    return _round_exact(mdp, tolerance, found, lambda: RoundedSolution(exact.solve(mdp)))
+
+
+def evaluate(mdp: MDP, policy: object, tolerance: float) -> Evaluation:
+    def rounded() -> Evaluation:
+        return RoundedEvaluation(exact.evaluate(mdp, read_policy(mdp, policy)))
+
+    found = estimate(under_policy(mdp, policy), mdp.discount, tolerance)
+    if found and found.error_bound <= tolerance:
+        return FloatEvaluation(mdp, found)
+    return _round_exact(mdp, tolerance, found, rounded)
+
+
+def out_of_reach(mdp: MDP, tolerance: float | None, bound: float | None) -> ToleranceError:
+    """Says why floats fall short on a model too large to solve exactly in passing."""
+    asked = "an error bound" if tolerance is None else f"a tolerance of {tolerance:g}"
+    if bound is not None:
+        why = f"rounding leaves an error of up to {bound:.2g}. Ask for {_ample(bound)} or more"
+    elif 1 - mdp.discount < SMALLEST_DECAY:
+        why = f"its discount is within {float(SMALLEST_DECAY):g} of 1. Lower the discount"
+    else:
+        why = "its rewards or values are too large for doubles. Scale the rewards down"
+    return ToleranceError(f"Floats cannot guarantee {asked} on this model: {why}.")
+
+
+def _round_exact(
+    mdp: MDP, tolerance: float, found: Estimate | None, rounded: Callable[[], Answer]
+) -> Answer:
+    bound = max(found.error_bound, found.loss_bound) if found else None
+    if mdp.discount < 1 and not exact.is_practical(mdp):
+        raise out_of_reach(mdp, tolerance, bound)
+    try:
+        answer = rounded()
+    except LimitError:
+        raise out_of_reach(mdp, tolerance, bound) from None
+    if math.isinf(answer.error_bound):
+        raise ToleranceError(
+            f"The values are too large for doubles. Scale the rewards down, or {_GO_EXACT}."
+        )
+    if answer.error_bound > tolerance:
+        raise ToleranceError(
+            f"No doubles are within {tolerance:g} of the values: the nearest are "
+            f"{answer.error_bound:.2g} away. Ask for {_ample(answer.error_bound)} or more, or "
+            f"{_GO_EXACT}."
+        )
+    return answer
+
+
+def _ample(bound: float) -> str:
+    """A round tolerance that a second try is able to meet."""
+    return f"{3 * bound:.0e}"
