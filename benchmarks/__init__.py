@@ -1,0 +1,1 @@
+"""Times bellman beside its peers: `python -m benchmarks`. docs/performance.md has the method."""

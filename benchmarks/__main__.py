@@ -1,0 +1,63 @@
+"""Print the tables of docs/performance.md. Needs Linux and the `benchmark` extra."""
+
+import argparse
+import os
+import platform
+from collections.abc import Callable
+from importlib.metadata import distributions
+from pathlib import Path
+
+from benchmarks import exact, floats, scale
+
+_LIBRARIES = {"mdpsolver", "numba", "numpy", "quantecon", "scipy", "stormpy"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    known = list(_parts(None, alone=False))
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(known)}; default all")
+    parser.add_argument(
+        "--model",
+        action="append",
+        metavar="NAME",
+        help="time this model instead, such as shuffled-grid-2500@0.999; may be repeated",
+    )
+    parser.add_argument("--alone", action="store_true", help="leave out the peers")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(known):
+        parser.error(f"there is no part {unknown.pop()}; choose from {', '.join(known)}")
+    if arguments.model and not arguments.parts:
+        parser.error("--model needs a part, such as floats or exact")
+    print(_setting())
+    parts = _parts(arguments.model, arguments.alone)
+    for name in arguments.parts or known:
+        parts[name]()
+
+
+def _parts(models: list[str] | None, alone: bool) -> dict[str, Callable[[], None]]:
+    return {
+        "exact": lambda: exact.against_storm(models or exact.MODELS, alone),
+        "tiny": exact.tiny_solves,
+        "exact-growth": lambda: scale.exact_growth([models] if models else scale.EXACT_GROWTH),
+        "floats": lambda: floats.against_peers("Floats", models or floats.MODELS, alone),
+        "others": lambda: floats.against_peers(
+            "Floats, other shapes and sizes", models or floats.OTHER_MODELS, alone
+        ),
+        "growth": lambda: scale.float_growth([models] if models else scale.FLOAT_GROWTH),
+        "start-up": scale.start_up,
+    }
+
+
+def _setting() -> str:
+    """The machine, the versions, and any variable that changes how the libraries compute."""
+    processor = Path("/proc/cpuinfo").read_text().partition("model name")[2].partition("\n")[0]
+    processor = processor.strip(": \t") or platform.machine()
+    machine = f"{processor}, {len(os.sched_getaffinity(0))} cores"
+    versions = sorted(f"{d.name} {d.version}" for d in distributions() if d.name in _LIBRARIES)
+    tuning = ("OPENBLAS_", "OMP_", "NUMBA_")
+    variables = [f"{name}={value}" for name, value in os.environ.items() if name.startswith(tuning)]
+    return "; ".join([machine, f"Python {platform.python_version()}", *versions, *variables]) + "."
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""Solves in floats, beside the best method of QuantEcon and of mdpsolver."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import bellman
+from benchmarks import families
+from benchmarks.families import Problem
+from benchmarks.tables import DisagreementError, duration, figure, heading, row, summary
+from benchmarks.timing import Timing, best_time, fastest
+
+TOLERANCE = 1e-4
+
+MODELS = ("garnet-100000@0.99", "grid-90000", "queue-100000", "inventory-10000")
+OTHER_MODELS = (
+    "dense-1000",
+    "shuffled-grid-40000",
+    "shuffled-queue-50000",
+    "shuffled-inventory-5000",
+    "shuffled-corridor-20000",
+    "deterministic-50000@0.99",
+    "ring-20000",
+    "maze-40000",
+    "forest-100000",
+    "tandem-40000",
+    "episodes-50000",
+    "clusters-20000",
+    "actions-2000",
+    "savings-5000",
+    "garnet-50000@0.9999",
+    "grid-10000@0.9999",
+    "garnet-5000",
+    "grid-2500",
+    "garnet-300",
+    "queue-300",
+    "grid-25",
+)
+
+_LIMIT_SECONDS = 5
+
+
+def against_peers(title: str, names: Sequence[str], alone: bool) -> None:
+    heading(title, "model", "bellman", "its bound", "QuantEcon", "mdpsolver", "ratio")
+    ratios = []
+    for name in names:
+        problem = families.named(name)
+        ours = best_time(partial(_solving, problem))
+        mine = name, duration(ours.seconds), f"{ours.answer[1]:.0e}"
+        if alone:
+            row(*mine, "", "", "")
+            continue
+        cells, seconds = _race(name, problem, *ours.answer)
+        ratios.append(seconds / ours.seconds)
+        row(*mine, *cells, "over " * (seconds == _LIMIT_SECONDS) + figure(ratios[-1]))
+    summary(ratios)
+
+
+def _solving(problem: Problem) -> Callable[[], tuple[Any, float]]:
+    mdp = problem.mdp()
+
+    def run() -> tuple[Any, float]:
+        solution = bellman.solve(mdp, tolerance=TOLERANCE)
+        return solution.values, solution.error_bound
+
+    return run
+
+
+def _race(name: str, problem: Problem, values: Any, bound: float) -> tuple[list[str], float]:
+    """Each peer's cell, and the best time. A method counts only if its answer agrees with ours."""
+    from benchmarks import peers
+
+    verdicts = []
+
+    def agrees(answer: Any) -> bool:
+        verdicts.append(np.abs(values - answer).max() <= bound + 2 * TOLERANCE)
+        return bool(verdicts[-1])
+
+    first = fastest(peers.quantecon_methods(problem, TOLERANCE), _LIMIT_SECONDS, agrees)
+    limit = min(1.5 * first.seconds + 0.05, _LIMIT_SECONDS) if first else _LIMIT_SECONDS
+    second = fastest(peers.mdpsolver_methods(problem, TOLERANCE), limit, agrees)
+    if verdicts and not any(verdicts):
+        raise DisagreementError(f"No peer agrees with bellman's values on {name}.")
+    best = min((timing.seconds for timing in (first, second) if timing), default=_LIMIT_SECONDS)
+    return [_cell(first, _LIMIT_SECONDS), _cell(second, limit)], best
+
+
+def _cell(timing: Timing | None, limit: float) -> str:
+    return (
+        f"{duration(timing.seconds)} ({timing.method})" if timing else f"none in {duration(limit)}"
+    )

@@ -1,0 +1,68 @@
+"""Storm's exact engine. It has no exact discounting, so the discount becomes a chance to stop."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import stormpy
+
+from benchmarks.families import Problem
+from benchmarks.timing import Method
+
+
+def methods(problem: Problem) -> dict[str, Method]:
+    """Rational search and linear programming are left out, being far slower than these."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.drn")
+        path.write_text("\n".join(_explicit_format(problem)))
+        model = stormpy.build_model_from_drn[stormpy.Rational](str(path))
+    goal = stormpy.parse_property('Rmax=? [F "stopped"]')
+
+    def prepare(method: Any) -> Callable[[], Any]:
+        environment = stormpy.environments.exact()
+        if method is not None:
+            environment.solver_environment.minmax_solver_environment.method = method
+        return lambda: _Values(stormpy.model_checking(model, goal, environment=environment))
+
+    kinds = stormpy.environments.MinMaxMethod
+    chosen = {
+        "default": None,
+        "policy iteration": kinds.POLICY_ITERATION,
+        "topological": kinds.TOPOLOGICAL,
+    }
+    return {name: partial(prepare, method) for name, method in chosen.items()}
+
+
+def discounted_values(problem: Problem, answer: list[str]) -> list[Fraction]:
+    """Undo the shift that made the rewards non-negative."""
+    shift = int(problem.rewards.min()) / (1 - problem.discount)
+    return [Fraction(value) + shift for value in answer[: problem.n_states]]
+
+
+class _Values:
+    """Pickles as a list of strings, so that Storm is not timed on converting its answer."""
+
+    def __init__(self, result: Any) -> None:
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, ([str(value) for value in self.result.get_values()],)
+
+
+def _explicit_format(problem: Problem) -> Iterator[str]:
+    n, weights, lowest = problem.n_states, problem.weights, problem.rewards.min()
+    yield "@type: MDP\n@value_type: rational\n@parameters\n\n@reward_models\nreward"
+    yield f"@nr_states\n{n + 1}\n@nr_choices\n{problem.rewards.size + 1}\n@model"
+    for pair, reward in enumerate(problem.rewards.flat):
+        state, action = divmod(pair, problem.n_actions)
+        if action == 0:
+            yield f"state {state} [0]{' init' * (state == 0)}"
+        yield f"\taction {action} [{reward - lowest}]"
+        for entry in range(weights.indptr[pair], weights.indptr[pair + 1]):
+            chance = problem.discount * Fraction(int(weights.data[entry]), problem.total)
+            yield f"\t\t{weights.indices[entry]} : {chance}"
+        yield f"\t\t{n} : {1 - problem.discount}"
+    yield f"state {n} [0] stopped\n\taction 0 [0]\n\t\t{n} : 1\n"

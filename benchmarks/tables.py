@@ -1,0 +1,34 @@
+"""Markdown tables, printed a row at a time."""
+
+from collections.abc import Sequence
+from statistics import geometric_mean
+
+
+class DisagreementError(Exception):
+    """Two solvers gave different answers, so their times mean nothing."""
+
+
+def heading(title: str, *columns: str) -> None:
+    print(f"\n### {title}\n")
+    row(*columns)
+    row(*["---"] * len(columns))
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def figure(number: float) -> str:
+    return f"{number:,.0f}" if number >= 99.5 else f"{number:#.2g}".rstrip(".")
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1e-3:
+        return f"{figure(seconds * 1e6)} µs"
+    return f"{figure(seconds * 1e3)} ms" if seconds < 1 else f"{figure(seconds)} s"
+
+
+def summary(ratios: Sequence[float]) -> None:
+    if len(ratios) > 1:
+        mean, least = figure(geometric_mean(ratios)), figure(min(ratios))
+        print(f"\nThe ratios have a geometric mean of {mean}, and the least is {least}.")
