@@ -24,7 +24,7 @@ def methods(problem: Problem) -> dict[str, Method]:
     def prepare(method: Any) -> Callable[[], Any]:
         environment = stormpy.environments.exact()
         if method is not None:
-            environment.solver_environment.minmax_solver_environment.method = method
+            environment.solver.min_max.method = method
         return lambda: _Values(stormpy.model_checking(model, goal, environment=environment))
 
     kinds = stormpy.environments.MinMaxMethod
@@ -49,7 +49,7 @@ class _Values:
         self.result = result
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return list, ([str(value) for value in self.result.get_values()],)
+        return list, ([str(value) for value in self.result.get_finite_value_vector()],)
 
 
 def _explicit_format(problem: Problem) -> Iterator[str]:

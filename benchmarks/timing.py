@@ -52,7 +52,7 @@ def _repeated(method: Method, first: Timing) -> Timing:
 
 
 def _in_child(method: Method, cut_off: float) -> Timing | None:
-    """A fork inherits the model and whatever the parent has compiled."""
+    """A fork inherits the model and whatever is compiled. A crash in it raises EOFError here."""
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     child = context.Process(target=_report, args=(method, sender), daemon=True)
@@ -65,8 +65,6 @@ def _in_child(method: Method, cut_off: float) -> Timing | None:
         receiver.recv()
         timing: Timing = receiver.recv()
         return timing
-    except EOFError:  # the method crashed, and the child has said why
-        return None
     finally:
         child.kill()
         child.join()
