@@ -24,7 +24,7 @@ def methods(problem: Problem) -> dict[str, Method]:
     def prepare(method: Any) -> Callable[[], Any]:
         environment = stormpy.environments.exact()
         if method is not None:
-            environment.solver.min_max.method = method
+            environment.solver().min_max().method = method
         return lambda: _Values(stormpy.model_checking(model, goal, environment=environment))
 
     kinds = stormpy.environments.MinMaxMethod
