@@ -54,7 +54,8 @@ class ClaimProof:
     `theorems` say what the claim says, and `definitions` are all that they rest on, each after
     those that it uses. `lemmas` are the results on the way, each after those that it cites, and
     `auxiliary_definitions` are those that only the lemmas and steps use. `obligations` counts the
-    distinct formulas that both solvers confirmed. All of these are empty if there is a `failure`.
+    distinct formulas that both solvers confirmed. `variables` says what the free variables of the
+    theorems range over. All of these are empty if there is a `failure`.
 
     `assumed` says in words what part of the claim the theorems leave open, if any.
     """
@@ -67,6 +68,7 @@ class ClaimProof:
     lemmas: tuple[Lemma, ...] = ()
     auxiliary_definitions: tuple[Definition, ...] = ()
     obligations: int = 0
+    variables: tuple[Formula, ...] = ()
 
     @property
     def proved(self) -> bool:

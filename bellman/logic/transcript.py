@@ -1,0 +1,120 @@
+"""From checked lemmas to the record that people read. Trusted, along with the printer."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import TypeVar
+
+from bellman.logic import printer, record
+from bellman.logic.kernel import Theorem, by_definition, formula_of
+from bellman.logic.lemma import Lemma
+from bellman.logic.record import ClaimProof, Formula
+from bellman.logic.terms import BOOL, Defined, RejectedError, Term, Variable, as_term, conjuncts
+
+_Node = TypeVar("_Node")
+_SETS = {
+    "Int": Formula("ℤ", r"\mathbb{Z}"),
+    "Real": Formula("ℝ", r"\mathbb{R}"),
+    "Bool": Formula("𝔹", r"\mathbb{B}"),
+}
+
+
+def transcribe(claim: str, theorems: Sequence[Lemma], assumed: str | None = None) -> ClaimProof:
+    """Check the theorems of a claim and all that they need, and print what was checked."""
+    try:
+        formulas = [formula_of(each.theorem) for each in theorems]
+        printer.require_clear_names(formulas)
+        lemmas = _in_order(theorems, _cited)
+        stated = _definitions(formulas)
+        on_the_way = [formula_of(each.theorem) for each in lemmas]
+        on_the_way += [line.claim for each in lemmas for line in each.proof.lines]
+        return ClaimProof(
+            claim,
+            assumed=assumed,
+            theorems=tuple(map(_lemma, theorems)),
+            definitions=tuple(map(_definition, stated)),
+            lemmas=tuple(_lemma(each) for each in lemmas if each not in theorems),
+            auxiliary_definitions=tuple(
+                _definition(each) for each in _definitions(on_the_way) if each not in stated
+            ),
+            obligations=len(obligations(theorems)),
+            variables=_ranges({variable for formula in formulas for variable in formula.free}),
+        )
+    except RejectedError as error:
+        return ClaimProof(claim, failure=str(error))
+
+
+def obligations(theorems: Sequence[Lemma]) -> tuple[str, ...]:
+    """Every distinct SMT-LIB script that the theorems rest on. Each is unsatisfiable."""
+    roots: list[Theorem] = [each.theorem for each in theorems]
+    scripts = (each.obligation for each in _in_order(roots, lambda each: each.premises))
+    return tuple(f"{script}\n(check-sat)\n" for script in dict.fromkeys(scripts) if script)
+
+
+def _in_order(roots: Iterable[_Node], needs: Callable[[_Node], Iterable[_Node]]) -> list[_Node]:
+    """The roots and all that they need, each after what it needs."""
+    done: dict[_Node, None] = {}
+
+    def visit(node: _Node) -> None:
+        if node not in done:
+            for needed in needs(node):
+                visit(needed)
+            done[node] = None
+
+    for root in roots:
+        visit(root)
+    return list(done)
+
+
+def _cited(lemma: Lemma) -> list[Lemma]:
+    return [cited for line in lemma.proof.lines for cited in line.cites]
+
+
+def _definitions(terms: Iterable[Term]) -> list[Defined]:
+    found = dict.fromkeys(symbol for term in terms for symbol in printer.symbols(term))
+    return [symbol for symbol in found if isinstance(symbol, Defined)]
+
+
+@cache
+def _lemma(lemma: Lemma) -> record.Lemma:
+    steps = tuple(
+        record.Step(line.prose, _statement(line.claim), tuple(each.name for each in line.cites))
+        for line in lemma.proof.lines
+    )
+    return record.Lemma(lemma.name, lemma.prose, _statement(formula_of(lemma.theorem)), steps)
+
+
+def _statement(formula: Term) -> record.Statement:
+    printer.require_clear_names([formula])
+    given, shown = formula.arguments if formula.head == "=>" else (None, formula)
+    hypotheses = tuple(map(printer.formula, conjuncts(given))) if given else ()
+    return record.Statement(hypotheses, tuple(map(printer.formula, conjuncts(shown))))
+
+
+@cache
+def _definition(symbol: Defined) -> record.Definition:
+    call, body = formula_of(by_definition(symbol)).arguments
+    sign = Formula(" ⇔", r" \Leftrightarrow") if call.type == BOOL else Formula(" =", " =")
+    first, *others = conjuncts(body)
+    lines = [
+        _joined(printer.formula(call, printer.OR), sign),
+        printer.formula(first, printer.AND if others else printer.OPEN),
+        *(_joined(Formula("∧ ", r"\land "), printer.formula(each, printer.AND)) for each in others),
+    ]
+    return record.Definition(symbol.name, symbol.prose, tuple(lines))
+
+
+def _ranges(variables: set[Variable]) -> tuple[Formula, ...]:
+    """One line for each type, such as `u, v: ℤ → ℝ`."""
+    lines = []
+    for sort, arity in sorted({each.type for each in variables}, key=lambda kind: kind[::-1]):
+        names = [printer.formula(as_term(each)) for each in variables if each.type == (sort, arity)]
+        names.sort(key=lambda name: name.text)
+        listed = Formula(", ".join(n.text for n in names), ", ".join(n.latex for n in names))
+        domain = Formula(" × ".join(["ℤ"] * arity), r" \times ".join([r"\mathbb{Z}"] * arity))
+        maps = _joined(Formula(": ", r" \colon "), domain, Formula(" → ", r" \to "))
+        lines.append(_joined(listed, maps if arity else Formula(" ∈ ", r" \in "), _SETS[sort]))
+    return tuple(lines)
+
+
+def _joined(*parts: Formula) -> Formula:
+    return Formula("".join(each.text for each in parts), "".join(each.latex for each in parts))

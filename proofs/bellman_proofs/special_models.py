@@ -1,0 +1,168 @@
+"""Models with γ = 0, with ties, and with episodes that end."""
+
+from bellman.logic.lemma import Proof, lemma
+from bellman.logic.notation import every, implies, indicator, maximum, within
+from bellman_proofs.evaluation import value_is_only_solution, value_solves_equation, vπ
+from bellman_proofs.improvement import choice_is_policy
+from bellman_proofs.letters import P, a, b, m, n, r, s, t, γ, π
+from bellman_proofs.maxima import maximum_shift
+from bellman_proofs.model import (
+    MDP,
+    Choice,
+    Dynamics,
+    Greedy,
+    Policy,
+    T,
+    Tπ,
+    basics,
+    best_action_reaches_backup,
+    q,
+    rows,
+    δ,
+)
+from bellman_proofs.optimality import (
+    Optimal,
+    deterministic_optimum_exists,
+    fixed_point_is_unique,
+    optimal_means_greedy,
+    optimality_equation,
+    π_star,
+)
+from bellman_proofs.sums import (
+    Distribution,
+    mean_affine,
+    point,
+    point_mass,
+    sum_of_one_term,
+    sum_of_zeros,
+    weighted_sum_congruent,
+)
+from bellman_proofs.termination import v_star
+
+_top_reward = maximum(b, r(s, b))
+
+
+@lemma(
+    given=[MDP, γ == 0],
+    shows=[
+        every(s, v_star(s) == _top_reward),
+        Optimal(π) == (Policy(π) & every((s, a), implies(π(s, a) > 0, r(s, a) == _top_reward))),
+    ],
+)
+def myopic(proof: Proof) -> None:
+    """At γ = 0, the optimal policies are those that take only actions of largest reward."""
+    worth = proof.step(
+        "An action is worth its reward.",
+        every((s, a), q(v_star, s, a) == r(s, a)),
+        unfold=[q],
+        algebra=True,
+    )
+    backup = proof.step(
+        "So the backup is the largest reward.",
+        every(s, T(v_star, s) == _top_reward),
+        worth,
+        rows,
+        maximum_shift(f=q(v_star, s), g=r(s), c=0, k=m(s)),
+        maximum_shift(f=r(s), g=q(v_star, s), c=0, k=m(s)),
+        unfold=[T],
+    )
+    proof.conclude(
+        "Optimal means greedy for v*.",
+        worth,
+        backup,
+        optimality_equation,
+        optimal_means_greedy,
+        unfold=[Greedy],
+    )
+
+
+@lemma(given=[MDP, every((s, a), r(s, a) == 0), Policy(π)], shows=[Optimal(π)])
+def all_tie_without_rewards(proof: Proof) -> None:
+    """Where nothing is ever paid, every policy is optimal."""
+    worthless = proof.step(
+        "With values of 0, every action is worth 0.",
+        every((s, a), q(0, s, a) == 0),
+        sum_of_zeros(h=P(s, a) * 0, k=n),
+        unfold=[q],
+        algebra=True,
+    )
+    followed = proof.step(
+        "So is any mixture of actions.",
+        every(s, Tπ(π, 0, s) == 0),
+        worthless,
+        mean_affine(w=π(s), h=q(0, s), x=0, c=0, k=m(s)),
+        unfold=[Policy, Tπ],
+    )
+    proof.conclude(
+        "So 0 solves both the policy's equation and v = Tv.",
+        worthless,
+        followed,
+        basics,
+        best_action_reaches_backup(v=0),
+        fixed_point_is_unique(v=0),
+        value_is_only_solution(u=0),
+        unfold=[Optimal],
+    )
+
+
+@lemma(
+    given=[n == 1, m(0) == 2, every(a.below(2), (P(0, a, 0) == 1) & (r(0, a) == 0)), γ >= 0, γ < 1],
+    shows=[MDP, Optimal(δ(0)), Optimal(δ(1)), δ(0, 0, 0) != δ(1, 0, 0)],
+)
+def two_optima(proof: Proof) -> None:
+    """One state with two actions that both stay and pay 0 has two optimal policies."""
+    stays = proof.step(
+        "Each action's one probability is 1.",
+        every((s, a), Distribution(P(s, a), n)),
+        sum_of_one_term(h=P(s, a), j=0, c=1, k=n),
+        unfold=[Distribution],
+        at=[a],
+    )
+    model = proof.step("So this is a model.", MDP, stays, unfold=[MDP, Dynamics])
+    unpaid = proof.step("It pays nothing.", every((s, a), r(s, a) == 0), at=[a])
+    proof.conclude(
+        "Always taking action 0 is a policy, and so is always taking action 1.",
+        model,
+        unpaid,
+        choice_is_policy(d=0),
+        choice_is_policy(d=1),
+        all_tie_without_rewards(π=δ(0)),
+        all_tie_without_rewards(π=δ(1)),
+        unfold=[Choice, δ],
+    )
+
+
+_is_end = within(s, n) & every(a, (r(s, a) == 0) & every(t, P(s, a, t) == indicator(t == s)))
+
+
+@lemma(given=[MDP, _is_end, Policy(π)], shows=[vπ(π, s) == 0])
+def end_is_worthless_to_policy(proof: Proof) -> None:
+    """The end of an episode, a state that stays put and pays 0, is worth 0 under any policy."""
+    worth = proof.step(
+        "Each action there is worth γ times the state's own value.",
+        every(a, q(vπ(π), s, a) == γ * vπ(π, s)),
+        point_mass(j=s, f=vπ(π), k=n),
+        weighted_sum_congruent(w=P(s, a), h=point(s), f=vπ(π), g=vπ(π), k=n),
+        unfold=[q],
+    )
+    proof.conclude(
+        "So that value is γ times itself.",
+        worth,
+        basics,
+        value_solves_equation,
+        mean_affine(w=π(s), h=q(vπ(π), s), x=0, c=γ * vπ(π, s), k=m(s)),
+        unfold=[Policy, Tπ],
+        algebra=True,
+    )
+
+
+@lemma(given=[MDP, _is_end], shows=[v_star(s) == 0])
+def end_is_worthless(proof: Proof) -> None:
+    """v* is 0 at the end of an episode: a state that stays put and pays 0. So reading the end as
+    such a state adds nothing to any other state's backup."""
+    proof.conclude(
+        "v* is the value of a policy.",
+        deterministic_optimum_exists,
+        end_is_worthless_to_policy(π=π_star),
+        unfold=[Optimal],
+    )
