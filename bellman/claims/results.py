@@ -76,7 +76,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class Examination:
-    """A claim that one function settles. If it finds another verdict, or raises, the claim fails."""
+    """A claim that one function settles. It fails if that raises or finds another verdict."""
 
     claim: Claim
     expected: Verdict

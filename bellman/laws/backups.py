@@ -1,0 +1,90 @@
+"""Laws about one backup."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from bellman.laws import variants
+from bellman.laws.case import Case
+from bellman.laws.comparison import at_most, equal, within
+from bellman.laws.definitions import Array, norm
+from bellman.laws.law import Requirements, law
+
+
+@law(None, exact_only=True)
+def best_mixture(case: Case) -> Requirements:
+    """Σ c_i q_i ≤ max q_i, with equality exactly when c sits on maximisers."""
+    model, q = case.model, case.model.q(case.v)
+    top, best = case.backup(case.v), model.maximisers(q)
+    for mixture in (case.policy, model.in_proportion(best), model.in_proportion(best | True)):
+        mean = case.policy_backup(mixture, case.v)
+        yield at_most("T_π v ≤ Tv", mean, top)
+        on_maximisers = model.mean(mixture, (~best).astype(object)) == 0
+        yield equal("T_π v = Tv just where π sits on maximisers", mean == top, on_maximisers)
+
+
+@law(None, exact_only=True)
+def matrix_form(case: Case) -> Requirements:
+    """T_π v = r_π + γP_π v, P_π is stochastic, and a reward counts only through its mean."""
+    rewards, matrix = _policy_matrix(case)
+    v = np.append(case.v, 0)  # the end of the episode is the last column
+    expected = np.array([sum(p * v[t] for t, p in row.items()) for row in matrix], object)
+    backed_up = case.policy_backup(case.policy, case.v)
+    yield equal("T_π v = r_π + γP_π v", backed_up, rewards + case.discount * expected)
+    yield equal("each row of P_π to sum to 1", np.array([sum(row.values()) for row in matrix]), 1)
+    yield at_most("0 ≤ P_π", 0, np.array([min(row.values()) for row in matrix]))
+    noisy = case.on(variants.with_split_transitions(case.mdp).mdp)
+    text = "rewards r ± 1 to give the same backup as r"
+    yield equal(text, noisy.policy_backup(case.policy, case.v), backed_up)
+
+
+@law(None)
+def monotonicity(case: Case) -> Requirements:
+    """If v ≤ w then Tv ≤ Tw and T_π v ≤ T_π w."""
+    above = np.maximum(case.u, case.v)
+    backed_up, followed = case.backup(above), case.policy_backup(case.policy, above)
+    for start in "uv":
+        yield at_most("Tv ≤ Tw for v ≤ w", case.iterates(start)[1], backed_up)
+        lower = case.iterates(start, following=True)[1]
+        yield at_most("T_π v ≤ T_π w for v ≤ w", lower, followed)
+
+
+@law()
+def q_contraction(case: Case) -> Requirements:
+    """(Hq)(s,a) = r(s,a) + γ Σ p(t|s,a) max_b q(t,b) contracts by γ, and q* = Hq*."""
+    model = case.model
+
+    def operator(q: Array) -> Array:
+        return case.q(model.best(q))
+
+    first, second = model.at_pairs(case.u) + model.reward, model.at_pairs(case.v) - model.reward
+    distance = norm(operator(first) - operator(second))
+    yield within("‖Hq − Hq′‖ ≤ γ‖q − q′‖", distance, case.discount * norm(first - second))
+    yield equal("Hq* = q*", operator(case.optimal_q), case.optimal_q, pairs=True)
+
+
+@law(None)
+def myopic(case: Case) -> Requirements:
+    """At γ = 0 the optimal actions are those of largest reward."""
+    model, at_once = case.model, case.on(case.mdp.replace(discount=0))
+    yield "The model was solved again with its discount set to 0."
+    yield equal("v*(s) = max_a r(s,a) at γ = 0", at_once.optimum, model.best(model.reward))
+    if case.is_exact:
+        text = "the optimal actions at γ = 0 to be those of largest reward"
+        yield equal(text, at_once.optimal_pairs, model.maximisers(model.reward), pairs=True)
+
+
+def _policy_matrix(case: Case) -> tuple[Array, list[dict[int, Fraction]]]:
+    """r_π and the rows of P_π, straight from the model's own table of transitions."""
+    mdp, end = case.mdp, case.mdp.n_states
+    rewards = np.zeros(end, object)
+    matrix = [{} if actions else {end: Fraction(1)} for actions in mdp.graph.actions]
+    for pair in np.flatnonzero(case.policy).tolist():
+        state, action = mdp.graph.pair_labels(pair)
+        index = mdp.index(state)
+        for step in mdp.outcomes(state, action):
+            chance = case.policy[pair] * step.probability
+            column = end if step.ends else mdp.index(step.successor)
+            matrix[index][column] = matrix[index].get(column, 0) + chance
+            rewards[index] += chance * mdp.sign * step.reward
+    return rewards, matrix

@@ -1,0 +1,97 @@
+"""Laws that bound v*, or a policy's loss, from what a solver can see."""
+
+import numpy as np
+
+from bellman.laws.case import Case
+from bellman.laws.comparison import at_most, within
+from bellman.laws.definitions import Array, norm
+from bellman.laws.law import Requirements, law
+
+_STARTS = ("v", "near")
+
+
+@law()
+def bounding_solutions(case: Case) -> Requirements:
+    """If v ≤ Tv then v ≤ v*, and if v ≥ Tv then v ≥ v*."""
+    for start in _STARTS:
+        low, high = subsolution(case, start), supersolution(case, start)
+        yield at_most("w ≤ Tw once w is lowered enough", low, case.backup(low))
+        yield at_most("w ≤ v* for w ≤ Tw", low, case.optimum)
+        yield at_most("Tw ≤ w once w is raised enough", case.backup(high), high)
+        yield at_most("v* ≤ w for Tw ≤ w", case.optimum, high)
+
+
+@law()
+def residual_bound(case: Case) -> Requirements:
+    """‖v − v*‖ ≤ ‖Tv − v‖/(1−γ), and the same for T_π and v_π."""
+    γ, text = case.discount, "‖v − {1}‖ ≤ ‖{0}v − v‖/(1−γ)"
+    for start in _STARTS:
+        v, Tv, *_ = case.iterates(start)
+        yield within(text.format("T", "v*"), norm(v - case.optimum), norm(Tv - v) / (1 - γ))
+    v, Tv, *_ = case.iterates("v", following=True)
+    error = norm(v - case.value_of(case.policy))
+    yield within(text.format("T_π ", "v_π"), error, norm(Tv - v) / (1 - γ))
+
+
+@law()
+def span_bounds(case: Case) -> Requirements:
+    """v* − Tv lies between γ/(1−γ) times the least and the largest change, an end's 0 included."""
+    for start in _STARTS:
+        low, high = _span_bounds(case, start)
+        yield at_most("Tv + γ/(1−γ)·min(Tv − v) ≤ v*", low, case.optimum)
+        yield at_most("v* ≤ Tv + γ/(1−γ)·max(Tv − v)", case.optimum, high)
+
+
+@law()
+def stopping_rule(case: Case) -> Requirements:
+    """If 2γ‖Tv − v‖ ≤ ε(1−γ) then Tv is within ε/2 of v*, and its greedy policy within ε."""
+    γ = case.discount
+    for start in _STARTS if case.is_exact else ("near",):
+        v, Tv, *_ = case.iterates(start)
+        ε = 2 * γ * norm(Tv - v) / (1 - γ)
+        yield within("‖Tv − v*‖ ≤ ε/2", norm(Tv - case.optimum), ε / 2)
+        yield within("‖v_π − v*‖ ≤ ε", _greedy_loss(case, Tv), ε)
+
+
+@law()
+def greedy_loss(case: Case) -> Requirements:
+    """A policy greedy for v loses at most 2γ/(1−γ) times ‖v − v*‖, or times ‖Tv − v‖."""
+    factor = 2 * case.discount / (1 - case.discount)
+    for start in _STARTS if case.is_exact else ("near",):
+        v, Tv, *_ = case.iterates(start)
+        loss = _greedy_loss(case, v)
+        yield within("‖v_π − v*‖ ≤ 2γ‖v − v*‖/(1−γ)", loss, factor * norm(v - case.optimum))
+        yield within("‖v_π − v*‖ ≤ 2γ‖Tv − v‖/(1−γ)", loss, factor * norm(Tv - v))
+
+
+@law()
+def action_elimination(case: Case) -> Requirements:
+    """If l ≤ v* ≤ h and q_h(s,a) < l(s), then a is not optimal in s."""
+    model, text = case.model, "l(s) ≤ q_h(s,a) for each optimal action"
+    for low, high in (*(_span_bounds(case, w) for w in _STARTS), (case.optimum, case.optimum)):
+        yield at_most(text, model.at_pairs(low), case.q(high), pairs=True, where=case.optimal_pairs)
+
+
+def subsolution(case: Case, start: str) -> Array:
+    """The start, lowered by the constant that makes w ≤ Tw."""
+    w, Tw, *_ = case.iterates(start)
+    lowered: Array = w + case.model.constant((Tw - w).min(initial=0) / (1 - case.discount))
+    return lowered
+
+
+def supersolution(case: Case, start: str) -> Array:
+    """The start, raised by the constant that makes w ≥ Tw."""
+    w, Tw, *_ = case.iterates(start)
+    raised: Array = w + case.model.constant((Tw - w).max(initial=0) / (1 - case.discount))
+    return raised
+
+
+def _span_bounds(case: Case, start: str) -> tuple[Array, Array]:
+    v, Tv, *_ = case.iterates(start)
+    changes = np.append(Tv - v, 0) if case.mdp.can_end else Tv - v
+    factor, constant = case.discount / (1 - case.discount), case.model.constant
+    return Tv + constant(factor * changes.min()), Tv + constant(factor * changes.max())
+
+
+def _greedy_loss(case: Case, values: Array) -> object:
+    return norm(case.optimum - case.value_of(case.greedy(values)))

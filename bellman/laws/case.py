@@ -1,0 +1,254 @@
+"""One model, the code under test, and the values and policy to try it on.
+
+A case turns what the subject returns into the arrays of `Definitions`, and remembers it, so
+that many laws share one solve.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
+from random import Random
+from typing import Any, Self
+
+import numpy as np
+
+from bellman.laws.definitions import Array, Definitions, norm
+from bellman.laws.enumeration import Enumeration, enumerate_policies
+from bellman.laws.subject import Subject
+from bellman.model import MDP
+from bellman.model.answers import read_policy, read_values
+from bellman.model.column import Column
+from bellman.model.numbers import exact
+from bellman.model.transforms import absorbing
+
+SWEEPS = 3  # how far the laws follow an iteration
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a law quantifies over, in the user's terms. Whatever is None comes from the seed."""
+
+    u: Any = None
+    v: Any = None
+    policy: Any = None
+    scale: Any = Fraction(3, 2)
+    shift: Any = -2
+    seed: int = 0
+
+
+class Case:
+    """Exact. In a terminal state, `u` and `v` are 0 whatever was given."""
+
+    is_exact = True
+    allowance: Any = 0  # by how much a comparison may miss
+
+    def __init__(
+        self, mdp: MDP, subject: Subject | None = None, inputs: Inputs | None = None
+    ) -> None:
+        self.mdp, self.subject, self.inputs = mdp, subject or Subject(), inputs or Inputs()
+        self._remembered: dict[object, Any] = {}
+
+    def on(self, mdp: MDP) -> Self:
+        """The same subject on another model."""
+        return type(self)(mdp, self.subject, Inputs(seed=self.inputs.seed))
+
+    def with_rewards(self, rewards: Array) -> Self:
+        """The same transitions, with this reward for each pair."""
+        changed = self.mdp.replace(minimize=False)
+        vars(changed)["rewards"] = Column.read(rewards, lambda pair, error: error)
+        return self.on(changed)
+
+    @cached_property
+    def endless(self) -> Self:
+        """The case with each end of an episode made an absorbing state."""
+        if not self.mdp.can_end:
+            return self
+        mdp = absorbing(self.mdp)
+        end = [0] * (mdp.n_states - self.mdp.n_states)
+        u, v = (self.user_values(values) + end for values in (self.u, self.v))
+        stays = np.ones(mdp.n_pairs, object)
+        case = self.on(mdp)
+        had_actions = np.append(self.model.acting, np.zeros(len(end), bool))
+        stays[case.model.at_pairs(had_actions)] = self.policy
+        return type(self)(mdp, self.subject, Inputs(u, v, case.user_policy(stays)))
+
+    # What the laws quantify over.
+
+    @cached_property
+    def model(self) -> Definitions:
+        return Definitions.exactly(self.mdp)
+
+    @property
+    def discount(self) -> Any:
+        return self.model.discount
+
+    @cached_property
+    def u(self) -> Array:
+        return self._given_values(self.inputs.u, "u")
+
+    @cached_property
+    def v(self) -> Array:
+        return self._given_values(self.inputs.v, "v")
+
+    @cached_property
+    def policy(self) -> Array:
+        if self.inputs.policy is not None:
+            return self._read_policy(self.inputs.policy)
+        # Mixing every action everywhere would make a large model's equations dense.
+        pure = self.model.greedy(self.random("policy").permutation(self.mdp.n_pairs))
+        mixes = self.model.at_pairs(np.arange(self.mdp.n_states) % 8 == 0) & self.is_exact
+        return self.model.in_proportion(pure + mixes) if mixes.any() else pure
+
+    @property
+    def affine(self) -> tuple[Any, Any]:
+        """α and β."""
+        scale, shift = exact(self.inputs.scale, "The scale"), exact(self.inputs.shift, "The shift")
+        return scale, self.mdp.sign * shift
+
+    def random(self, purpose: str) -> np.random.Generator:
+        """A stream of its own for each purpose, so that no law depends on which ran before it."""
+        return np.random.default_rng(Random(f"{self.inputs.seed} {purpose}").getrandbits(64))
+
+    @cached_property
+    def enumeration(self) -> Enumeration | None:
+        return enumerate_policies(self.model) if self.is_exact else None
+
+    # What the subject says.
+
+    def backup(self, values: Array) -> Array:
+        """Tv."""
+        return self._read_values(self.subject.backup(self.mdp, self.user_values(values)))
+
+    def policy_backup(self, policy: Array, values: Array) -> Array:
+        """T_π v."""
+        given = self.user_policy(policy), self.user_values(values)
+        return self._read_values(self.subject.policy_backup(self.mdp, *given))
+
+    def q(self, values: Array) -> Array:
+        """q_v."""
+        tables = self.subject.q_values(self.mdp, self.user_values(values))
+        by_state = zip(tables, self.mdp.graph.actions, strict=True)
+        flat = [exact(table[action]) for table, actions in by_state for action in actions]
+        return self._signed(np.array(flat, object))
+
+    def greedy(self, values: Array) -> Array:
+        """A policy that is greedy for v."""
+        return self._read_policy(self.subject.greedy_policy(self.mdp, self.user_values(values)))
+
+    def sweep_in_place(self, values: Array) -> Array:
+        return self._read_values(self.subject.sweep_in_place(self.mdp, self.user_values(values)))
+
+    def value_of(self, policy: Array) -> Array:
+        """v_π."""
+
+        def evaluate() -> Array:
+            return self._read_values(self._evaluate(self.user_policy(policy)))
+
+        taken = np.flatnonzero(policy)
+        shares = tuple(policy[taken]) if self.is_exact else None
+        values: Array = self.remember((taken.tobytes(), shares), evaluate)
+        return values
+
+    @cached_property
+    def solution(self) -> Any:
+        return self.subject.solve(self.mdp)
+
+    @cached_property
+    def optimum(self) -> Array:
+        """v*."""
+        return self._read_values(self.solution)
+
+    @cached_property
+    def optimal_q(self) -> Array:
+        """q*, from the subject's v* by the definition."""
+        return self.model.q(self.optimum)
+
+    @cached_property
+    def optimal_pairs(self) -> Array:
+        """Whether each action is optimal, as the solution says if it does."""
+        if not hasattr(self.solution, "optimal_actions"):
+            return self.model.maximisers(self.optimal_q)
+        best = map(set, map(self.solution.optimal_actions, self.mdp.states))
+        by_state = zip(best, self.mdp.graph.actions, strict=True)
+        return np.array([action in top for top, actions in by_state for action in actions], bool)
+
+    @cached_property
+    def returned_policy(self) -> Array | None:
+        """The solution's own policy, if it has one."""
+        policy = getattr(self.solution, "policy", None)
+        return None if policy is None else self._read_policy(policy)
+
+    @cached_property
+    def near(self) -> Array:
+        """Values a little way from v*, where bounds are tighter than at `u` and `v`."""
+        near: Array = self.optimum + self.u / 16
+        return near
+
+    def iterates(self, name: str, *, following: bool = False) -> list[Array]:
+        """w, Tw, T²w, ... from `u`, `v` or `near`; or the same for T_π, `following` the policy."""
+
+        def step(values: Array) -> Array:
+            return self.policy_backup(self.policy, values) if following else self.backup(values)
+
+        found: list[Array] = self.remember(
+            (name, following), lambda: iterate(step, getattr(self, name))
+        )
+        return found
+
+    def remember(self, key: object, compute: Callable[[], Any]) -> Any:
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        return self._remembered[key]
+
+    # Between arrays and the user's terms.
+
+    def user_values(self, values: Array) -> list[Any]:
+        signed = self._signed(values).tolist()
+        return [Fraction(value) if type(value) is int else value for value in signed]
+
+    def user_policy(self, policy: Array) -> list[Any]:
+        def entry(actions: tuple[Any, ...], shares: list[Any]) -> Any:
+            mixture = {a: share for a, share in zip(actions, shares, strict=True) if share}
+            return mixture if len(mixture) > 1 else next(iter(mixture), None)
+
+        flat, spans = policy.tolist(), pairwise(self.model.first_pair.tolist())
+        return list(map(entry, self.mdp.graph.actions, (flat[a:b] for a, b in spans)))
+
+    def _evaluate(self, policy: Any) -> Any:
+        return self.subject.evaluate(self.mdp, policy)
+
+    def _read_values(self, answer: Any) -> Array:
+        values = answer if isinstance(answer, Mapping) else getattr(answer, "values", answer)
+        return self._signed(np.array(read_values(self.mdp, values).fractions(slice(None)), object))
+
+    def _read_policy(self, policy: Any) -> Array:
+        shares, firsts = np.zeros(self.mdp.n_pairs, object), self.model.first_pair.tolist()
+        for first, mixture in zip(firsts, read_policy(self.mdp, policy), strict=False):
+            for position, share in mixture:
+                shares[first + position] = 1 if share == 1 else share
+        return shares
+
+    def _given_values(self, given: Any, name: str) -> Array:
+        if given is not None:
+            ones: Array = self.model.constant(1)
+            return ones * self._read_values(given)  # type: ignore[no-any-return]
+        steps = self.random(name).integers(-10, 11, self.mdp.n_states)
+        return self.model.constant(self._unit) * steps.astype(self.model.reward.dtype)
+
+    @cached_property
+    def _unit(self) -> Any:
+        """A power of 2 about as large as the rewards."""
+        largest = Fraction(norm(self.model.reward) or 1)
+        return Fraction(2) ** (largest.numerator.bit_length() - largest.denominator.bit_length())
+
+    def _signed(self, values: Array) -> Array:
+        return -values if self.mdp.minimize else values
+
+
+def iterate(step: Callable[[Array], Array], start: Array, sweeps: int = SWEEPS) -> list[Array]:
+    iterates = [start]
+    for _ in range(sweeps):
+        iterates.append(step(iterates[-1]))
+    return iterates

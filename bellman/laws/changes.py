@@ -1,0 +1,68 @@
+"""Laws about how values move when the rewards, the policy or the transitions change."""
+
+from fractions import Fraction
+
+from bellman.laws.case import Case
+from bellman.laws.comparison import equal, within
+from bellman.laws.definitions import norm
+from bellman.laws.law import Requirements, law
+from bellman.model import MDP, Outcome
+
+_NUDGE = Fraction(1, 10)
+
+
+@law()
+def reward_shaping(case: Case) -> Requirements:
+    """Rewards r + γΦ(s′) − Φ(s) keep the optimal policies, and v′ = v* − Φ. Φ is 0 at an end."""
+    model, potential = case.model, case.u
+    shaped = case.with_rewards(model.q(potential) - model.at_pairs(potential))
+    yield equal("v′ = v* − Φ", shaped.optimum, case.optimum - potential)
+    if case.is_exact:
+        same = shaped.optimal_pairs, case.optimal_pairs
+        yield equal("the same optimal actions", *same, pairs=True)
+
+
+@law()
+def performance_difference(case: Case) -> Requirements:
+    """v_π′ − v_π is what π′ earns when each step pays the advantage q_π − v_π."""
+    model, before = case.model, case.value_of(case.policy)
+    advantages = case.with_rewards(model.q(before) - model.at_pairs(before))
+    other = case.greedy(before)
+    text = "v_π′ − v_π = (I − γP_π′)⁻¹(T_π′ v_π − v_π)"
+    yield equal(text, case.value_of(other) - before, advantages.value_of(other))
+
+
+@law(exact_only=True)
+def simulation_lemma(case: Case) -> Requirements:
+    """If rewards differ by at most ε and rows by δ in sum, ‖w − w′‖ ≤ (ε + γδ‖w′‖)/(1−γ).
+
+    Here w is v_π or v*, and w′ the same in the other model.
+    """
+    γ, other = case.discount, case.on(_nudged(case.mdp))
+    ε, δ = norm(case.model.reward - other.model.reward), _row_distance(case.mdp, other.mdp)
+    for name, here, there in (
+        ("v_π", case.value_of(case.policy), other.value_of(case.policy)),
+        ("v*", case.optimum, other.optimum),
+    ):
+        bound = (ε + γ * δ * norm(there)) / (1 - γ)
+        yield within(f"‖{name} − {name}′‖ ≤ (ε + γδ‖{name}′‖)/(1−γ)", norm(here - there), bound)
+
+
+def _nudged(mdp: MDP) -> MDP:
+    """Now and then an action stays put, and pays nothing."""
+    table = mdp.table()
+    for state, actions in table.items():
+        for outcomes in actions.values():
+            kept = [step._replace(probability=step.probability * (1 - _NUDGE)) for step in outcomes]
+            outcomes[:] = [*kept, Outcome(_NUDGE, state, Fraction(0), False)]
+    return MDP(table, mdp.discount, minimize=mdp.minimize)
+
+
+def _row_distance(first: MDP, second: MDP) -> Fraction:
+    """The largest Σ_t |p(t|s,a) − p′(t|s,a)|. An end is worth 0, so it is left out."""
+    distances = [Fraction(0)]
+    for rows, others in zip(first.rows, second.rows, strict=True):
+        for row, other in zip(rows, others, strict=True):
+            p, q = row.probabilities, other.probabilities
+            distances.append(sum((abs(p.get(t, 0) - q.get(t, 0)) for t in p | q), Fraction(0)))
+    return max(distances)

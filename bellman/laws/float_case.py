@@ -1,0 +1,86 @@
+"""A case in doubles, for a model too large for exact laws.
+
+The solvers under test are the ones with a `tolerance`. The operators are the definitions
+themselves, and every policy is deterministic.
+"""
+
+import sys
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bellman.laws.case import Case
+from bellman.laws.definitions import Array, Definitions, norm
+
+_RELATIVE_TOLERANCE = 1e-10
+_ROUNDING = 1000 * sys.float_info.epsilon
+
+
+class FloatCase(Case):
+    is_exact = False
+
+    @cached_property
+    def model(self) -> Definitions:
+        return Definitions.in_floats(self.mdp)
+
+    @cached_property
+    def tolerance(self) -> float:
+        """What the solvers are asked for: a fixed share of the largest value possible."""
+        share = max(_RELATIVE_TOLERANCE, _ROUNDING * self._horizon)
+        return float(self._unit * self._horizon * share)
+
+    @cached_property
+    def allowance(self) -> float:  # type: ignore[override]
+        """A law adds up a few of the solvers' errors, and may divide them by 1 − γ."""
+        return 16 * self.tolerance * self._horizon
+
+    @property
+    def affine(self) -> tuple[float, float]:
+        scale, shift = super().affine
+        return float(scale), float(shift) * self._unit
+
+    @cached_property
+    def solution(self) -> Any:
+        return self.subject.solve(self.mdp, tolerance=self.tolerance)
+
+    @cached_property
+    def optimal_pairs(self) -> Array:
+        return self.model.maximisers(self.optimal_q)
+
+    @cached_property
+    def returned_policy(self) -> Array:
+        pairs = self.model.first_pair[:-1] + np.asarray(self.solution.choices)
+        return self.model.taking(pairs[self.model.acting])
+
+    def backup(self, values: Array) -> Array:
+        return self.model.best(self.q(values))
+
+    def policy_backup(self, policy: Array, values: Array) -> Array:
+        return self.model.mean(policy, self.q(values))
+
+    def q(self, values: Array) -> Array:
+        return self.model.q(values)
+
+    def greedy(self, values: Array) -> Array:
+        return self.model.greedy(self.q(values))
+
+    def user_policy(self, policy: Array) -> list[Any]:
+        graph, chosen = self.mdp.graph, np.full(self.mdp.n_states, None)
+        labels = np.fromiter(graph.action_labels, object, len(graph.action_labels))
+        chosen[self.model.acting] = labels[graph.action[policy != 0]]
+        return list(chosen)
+
+    def _evaluate(self, policy: Any) -> Any:
+        return self.subject.evaluate(self.mdp, policy, tolerance=self.tolerance)
+
+    def _read_values(self, answer: Any) -> Array:
+        return self._signed(np.asarray(getattr(answer, "values", answer), np.float64))
+
+    @cached_property
+    def _unit(self) -> float:
+        return float(norm(self.model.reward)) or 1.0
+
+    @property
+    def _horizon(self) -> float:
+        return float(1 / (1 - self.mdp.discount)) if self.mdp.discount < 1 else 1.0

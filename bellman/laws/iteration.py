@@ -1,0 +1,118 @@
+"""Laws about the algorithms that iterate."""
+
+from itertools import combinations, pairwise
+
+from bellman.laws import bounds, rounds
+from bellman.laws.case import SWEEPS, Case, iterate
+from bellman.laws.comparison import at_most, below, equal, within
+from bellman.laws.definitions import Array, norm
+from bellman.laws.enumeration import policy_values
+from bellman.laws.law import Requirements, law
+
+
+@law()
+def policy_evaluation(case: Case) -> Requirements:
+    """v = T_π v has one solution, and iteration approaches it from any start."""
+    values = case.value_of(case.policy)
+    yield equal("T_π v_π = v_π", case.policy_backup(case.policy, values), values)
+    if case.enumeration:
+        yield equal("v_π = (I − γP_π)⁻¹ r_π", values, policy_values(case.model, case.policy))
+    for start in "uv":
+        yield from _geometric(case, "T_πᵏ", case.iterates(start, following=True), "v_π", values)
+
+
+@law()
+def value_iteration(case: Case) -> Requirements:
+    """‖Tᵏv − v*‖ ≤ γᵏ‖v − v*‖ from any start."""
+    for start in ("u", "v", "near"):
+        yield from _geometric(case, "Tᵏ", case.iterates(start), "v*", case.optimum)
+
+
+@law(exact_only=True)
+def in_place_sweeps(case: Case) -> Requirements:
+    """A sweep G that updates states in place has the same fixed point as T, and the same rate."""
+    yield equal("Gv* = v*", case.sweep_in_place(case.optimum), case.optimum)
+    for start in (case.v, case.near):
+        yield from _geometric(
+            case, "Gᵏ", iterate(case.sweep_in_place, start, 2), "v*", case.optimum
+        )
+
+
+@law(exact_only=True)
+def policy_iteration(case: Case) -> Requirements:
+    """Each round is strictly better than the last, and a stable policy is optimal."""
+    for start in "uv":
+        run = rounds.policy_iteration(case, start)
+        for before, after in pairwise(run.values):
+            yield at_most("the values never to fall", before, after)
+            yield below("each new policy to be worth more in all", before.sum(), after.sum())
+        if not run.stable:
+            yield rounds.cut_short(run)
+            continue
+        yield equal("a stable policy to be optimal", run.values[-1], case.optimum)
+        if case.enumeration:
+            yield equal("a stable policy to beat all others", run.values[-1], case.enumeration.best)
+
+
+@law(exact_only=True)
+def policy_iteration_rounds(case: Case) -> Requirements:
+    """The policy changes at most (pairs − states)·K times, for any K with γᴷ < 1 − γ.
+
+    A round, R, also gains at least as much as a sweep.
+    """
+    γ, spare = case.discount, case.mdp.n_pairs - int(case.model.acting.sum())
+    for start in "uv":
+        run = rounds.policy_iteration(case, start)
+        yield from _geometric(case, "Rᵏ", run.values, "v*", case.optimum)
+        if changes := len(run.values) - 1:
+            # Only as much of K as the changes need: it is vast when γ is near 1.
+            K = next((K for K in range(1, changes) if 1 - γ > γ**K), changes)
+            yield at_most("changes ≤ (pairs − states)·K", changes, spare * K)
+        if not run.stable:
+            yield rounds.cut_short(run)
+
+
+@law(None)
+def one_sweep(case: Case) -> Requirements:
+    """Policy iteration with one evaluation sweep a round is value iteration."""
+    swept = iterate(lambda v: case.policy_backup(case.greedy(v), v), case.v)
+    for k in range(1, SWEEPS + 1):
+        yield equal(f"round {k} to equal sweep {k}", swept[k], case.iterates("v")[k])
+
+
+@law()
+def modified_policy_iteration(case: Case) -> Requirements:
+    """From v ≤ Tv, a round R of several sweeps gives Tv ≤ v′ ≤ v*, and again v′ ≤ Tv′."""
+
+    def round_from(v: Array) -> Array:
+        policy = case.greedy(v)
+        return iterate(lambda w: case.policy_backup(policy, w), v, 2)[-1]
+
+    values = iterate(round_from, bounds.subsolution(case, "v"), 2)
+    backups = list(map(case.backup, values))
+    for (_, Tv), (after, T_after) in pairwise(zip(values, backups, strict=True)):
+        yield at_most("Tv ≤ v′", Tv, after)
+        yield at_most("v′ ≤ Tv′", after, T_after)
+        yield at_most("v′ ≤ v*", after, case.optimum)
+    yield from _geometric(case, "Rᵏ", values, "v*", case.optimum)
+
+
+@law()
+def contraction_mapping(case: Case) -> Requirements:
+    """The Cauchy estimate and the distance to the fixed point, for the contractions T and T_π."""
+    γ = case.discount
+    for following, fixed in ((False, case.optimum), (True, case.value_of(case.policy))):
+        x = case.iterates("v", following=following)
+        reach = norm(x[1] - x[0]) / (1 - γ)
+        for k, m in combinations(range(len(x)), 2):
+            yield within("‖x_m − x_k‖ ≤ γᵏ‖x₁ − x₀‖/(1−γ)", norm(x[m] - x[k]), γ**k * reach)
+        for k in range(len(x)):
+            yield within("‖x_k − x*‖ ≤ γᵏ‖x₁ − x₀‖/(1−γ)", norm(x[k] - fixed), γ**k * reach)
+
+
+def _geometric(
+    case: Case, step: str, iterates: list[Array], name: str, limit: Array
+) -> Requirements:
+    text, first = f"‖{step}v − {name}‖ ≤ γᵏ‖v − {name}‖", norm(iterates[0] - limit)
+    for k, values in enumerate(iterates[1:], 1):
+        yield within(f"{text} at k = {k}", norm(values - limit), case.discount**k * first)

@@ -1,0 +1,137 @@
+"""A law: a theorem as a list of comparisons on one case, and the witness when one fails."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from bellman.errors import InputError
+from bellman.laws.case import Case, Inputs
+from bellman.laws.comparison import Comparison
+from bellman.laws.subject import Subject
+from bellman.model import MDP, Label
+from bellman.model.text import number_text, quote
+from bellman.solvers import require_model
+
+# A string among the comparisons is a remark on how the law was checked.
+Requirements: TypeAlias = Iterator[Comparison | str]
+Hypothesis: TypeAlias = Callable[[MDP], str | None]  # says what is not met, if anything
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Where a law fails. `left` and `right` are the two sides of the `requirement`."""
+
+    law: str
+    requirement: str
+    left: Any
+    right: Any
+    mdp: MDP
+    place: tuple[Label, ...]  # empty, or a state, or a state and an action
+    inputs: Mapping[str, Any] = field(repr=False)  # pass these to the law to see it again
+
+    def __str__(self) -> str:
+        named = zip(("state", "action"), self.place, strict=False)
+        place = ", ".join(f"{kind} {quote(label)}" for kind, label in named)
+        signs = " (with costs as negative rewards)" * self.mdp.minimize
+        return (
+            f"{self.law} requires {self.requirement}, but{f' in {place}' * bool(place)} the two "
+            f"sides are {_side(self.left)} and {_side(self.right)}{signs}."
+        )
+
+
+class Tightness(NamedTuple):
+    """How much of a bound was used."""
+
+    share: Any
+    text: str
+    size: Any
+    bound: Any
+
+
+class Outcome(NamedTuple):
+    witness: Witness | None
+    comparisons: int
+    tightest: Tightness | None
+    remarks: tuple[str, ...]
+
+
+def discounted(mdp: MDP) -> str | None:
+    return None if mdp.discount < 1 else "It needs γ < 1, and this model has γ = 1."
+
+
+@dataclass(frozen=True)
+class Law:
+    """Call it with a model. It returns a `Witness` if it fails there, and otherwise None."""
+
+    id: str
+    requirements: Callable[[Case], Requirements] = field(repr=False)
+    hypothesis: Hypothesis | None = field(repr=False)
+    exact_only: bool = field(repr=False)  # it rests on exact ties or on a loop over the states
+
+    def __call__(self, mdp: MDP, **given: Any) -> Witness | None:
+        """Keywords are the functions of `Subject` to test, and the `Inputs` to test them on."""
+        require_model(mdp)
+        if unmet := self.unmet(mdp):
+            raise InputError(f"The law {self.id} does not apply. {unmet}")
+        subject, inputs = _keywords(Subject, given), _keywords(Inputs, given)
+        for name in given.keys() - subject.keys() - inputs.keys():
+            known = ", ".join(part.name for part in (*fields(Subject), *fields(Inputs)))
+            raise InputError(f"A law takes no argument {quote(name)}. Use any of {known}.")
+        return self.run(Case(mdp, Subject(**subject), Inputs(**inputs))).witness
+
+    def unmet(self, mdp: MDP) -> str | None:
+        """The hypothesis that this model does not meet, if any."""
+        return self.hypothesis(mdp) if self.hypothesis else None
+
+    def run(self, case: Case) -> Outcome:
+        """Make each comparison in turn, up to the first that fails."""
+        count, bounds, remarks, witness = 0, [], [], None
+        for required in self.requirements(case):
+            if isinstance(required, str):
+                remarks.append(required)
+                continue
+            missed = required.misses(case.allowance)
+            count += len(missed) if required.where is None else int(required.where.sum())
+            if missed.any():
+                witness = self._witness(case, required, int(missed.argmax()))
+                break
+            if required.is_bound and required.right > 1000 * case.allowance:
+                share = required.left / required.right
+                bounds.append(Tightness(share, required.text, required.left, required.right))
+        tightest = max(bounds, key=lambda bound: bound.share, default=None)
+        return Outcome(witness, count, tightest, tuple(dict.fromkeys(remarks)))
+
+    def _witness(self, case: Case, failed: Comparison, index: int) -> Witness:
+        graph = (failed.on or case.mdp).graph
+        left, right = np.broadcast_arrays(np.atleast_1d(failed.left), np.atleast_1d(failed.right))
+        place: tuple[Label, ...] = ()
+        if np.ndim(failed.left) or np.ndim(failed.right):
+            place = graph.pair_labels(index) if failed.pairs else (graph.states[index],)
+        sides = left.item(index), right.item(index)
+        return Witness(self.id, failed.text, *sides, case.mdp, place, vars(case.inputs))
+
+
+def law(
+    hypothesis: Hypothesis | None = discounted, *, exact_only: bool = False
+) -> Callable[[Callable[[Case], Requirements]], Law]:
+    """Make a law of a function that yields comparisons. Its id is its name, with hyphens."""
+
+    def build(requirements: Callable[[Case], Requirements]) -> Law:
+        made = Law(requirements.__name__.replace("_", "-"), requirements, hypothesis, exact_only)
+        vars(made)["__doc__"] = requirements.__doc__
+        return made
+
+    return build
+
+
+def _keywords(kind: type[Subject | Inputs], given: dict[str, Any]) -> dict[str, Any]:
+    return {part.name: given[part.name] for part in fields(kind) if part.name in given}
+
+
+def _side(side: Any) -> str:
+    if isinstance(side, bool):
+        return str(side).lower()
+    return number_text(side if isinstance(side, float) else Fraction(side))

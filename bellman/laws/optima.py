@@ -1,0 +1,77 @@
+"""Laws about which policies are optimal."""
+
+import numpy as np
+
+from bellman.laws import variants
+from bellman.laws.case import Case
+from bellman.laws.central import enumerated
+from bellman.laws.comparison import at_most, equal
+from bellman.laws.enumeration import occupancy
+from bellman.laws.law import Requirements, law
+
+
+@law()
+def optimality(case: Case) -> Requirements:
+    """v* ≥ v_π for every policy, some policy reaches it everywhere, and v* = max_a q*."""
+    yield at_most("v_π ≤ v*", case.value_of(case.policy), case.optimum)
+    yield equal("v* = max_a q*", case.optimum, case.model.best(case.q(case.optimum)))
+    best = case.model.greedy(case.optimal_q) if case.is_exact else case.returned_policy
+    assert best is not None
+    yield equal("v_π = v* for a greedy π", case.value_of(best), case.optimum)
+    if every := case.enumeration:
+        yield equal("v* = max_π v_π", case.optimum, every.best)
+        yield equal("one policy to be best in all states", bool(every.is_optimal.any()), True)
+    yield enumerated(case)
+
+
+@law(exact_only=True)
+def many_optima(case: Case) -> Requirements:
+    """A policy is optimal exactly if it mixes optimal actions, and there may be several."""
+    model, optimal = case.model, case.optimal_pairs
+    text = "the optimal actions to be those of largest q*"
+    yield equal(text, optimal, model.maximisers(case.optimal_q), pairs=True)
+    mixture = model.in_proportion(optimal * case.random("mixture").integers(1, 4, len(optimal)))
+    yield equal("a mixture of optimal actions to be optimal", case.value_of(mixture), case.optimum)
+    reaches = bool((case.value_of(case.policy) == case.optimum).all())
+    text = "π to be optimal just if it takes only optimal actions"
+    yield equal(text, reaches, bool(optimal[case.policy != 0].all()))
+    doubled = case.on(variants.with_duplicate_action(case.mdp).mdp)
+    # The copy comes last. The padding keeps a terminal state's indices in range.
+    says, spans = np.append(doubled.optimal_pairs, False), doubled.model.first_pair
+    text = "a copy of an action to be optimal just if the action is"
+    yield equal(text, says[spans[1:] - 1], says[spans[:-1]], where=model.acting)
+
+
+@law(exact_only=True)
+def lp_duality(case: Case) -> Requirements:
+    """min Σv over v ≥ q_v equals max Σxr over the flows x ≥ 0, and both are Σv*."""
+    model, total = case.model, case.optimum.sum()
+    yield at_most("q*(s,a) ≤ v*(s)", case.optimal_q, model.at_pairs(case.optimum), pairs=True)
+    for policy, relation in ((case.policy, at_most), (model.greedy(case.optimal_q), equal)):
+        x = occupancy(model, policy)
+        inflow = np.zeros(case.mdp.n_states, object)
+        np.add.at(
+            inflow, model.successor, x.repeat(np.diff(model.first_outcome)) * model.probability
+        )
+        outflow = model.mean(x, np.ones_like(x))
+        yield at_most("0 ≤ x", 0, x, pairs=True)
+        text = "Σ_a x(t,a) = 1 + γ Σ p(t|s,a) x(s,a)"
+        yield equal(text, outflow, 1 + case.discount * inflow, where=model.acting)
+        earned = (x * model.reward).sum()
+        yield equal("Σxr = Σv_π for the flow of π", earned, case.value_of(policy).sum())
+        yield relation("Σxr ≤ Σv*, with equality for an optimal policy", earned, total)
+
+
+@law(exact_only=True)
+def presentation(case: Case) -> Requirements:
+    """v* does not depend on how a model is written down."""
+    for change in (
+        variants.relabelled,
+        variants.with_duplicate_action,
+        variants.with_split_transitions,
+        variants.with_split_state,
+    ):
+        variant = change(case.mdp)
+        expected = np.array(variant.expected(list(case.optimum)), object)
+        text = f"the same values after {variant.change}"
+        yield equal(text, case.on(variant.mdp).optimum, expected, on=variant.mdp)

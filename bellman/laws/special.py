@@ -1,0 +1,92 @@
+"""Laws about particular maps and particular models."""
+
+from fractions import Fraction
+from itertools import count, pairwise
+
+import numpy as np
+
+from bellman.laws.case import Case, iterate
+from bellman.laws.comparison import at_most, equal, within
+from bellman.laws.definitions import Array, norm
+from bellman.laws.law import Requirements, discounted, law
+from bellman.model import MDP
+
+_SINE_TERMS = 12
+
+
+@law(exact_only=True)
+def contraction_examples(case: Case) -> Requirements:
+    """x/2, sin(x)/2 and Ax with ‖A‖ ≤ γ contract towards 0. A is γP_π with some rows negated."""
+    model, zero = case.model, case.model.constant(Fraction(0))
+    signs = case.random("signs").choice([1, -1], case.mdp.n_states).astype(object)
+    rewards = model.mean(case.policy, model.reward)
+
+    def linear(x: Array) -> Array:
+        image: Array = signs * (case.policy_backup(case.policy, x) - rewards)
+        return image
+
+    for name, f, c in (
+        ("x/2", lambda x: x * Fraction(1, 2), Fraction(1, 2)),
+        ("Ax", linear, case.discount),
+    ):
+        yield equal(f"f(0) = 0 for f = {name}", f(zero), zero)
+        iterates = iterate(f, case.u, 2)
+        text = f"‖f(u) − f(v)‖ ≤ c‖u − v‖ for f = {name}"
+        yield at_most(text, norm(iterates[1] - f(case.v)), c * norm(case.u - case.v))
+        for before, after in pairwise(iterates):
+            yield at_most(f"‖f(x)‖ ≤ c‖x‖ for f = {name}", norm(after), c * norm(before))
+    yield "sin was enclosed between exact partial sums of its series."
+    points = sorted({0, *(Fraction(int(k), 16) for k in case.random("sine").integers(-64, 65, 3))})
+    for x, y in pairwise(points):
+        (low_x, high_x), (low_y, high_y) = _sine(Fraction(x)), _sine(Fraction(y))
+        widest = max(high_x - low_y, high_y - low_x)
+        yield within("|sin(x)/2 − sin(y)/2| ≤ |x − y|/2", widest / 2, Fraction(y - x, 2))
+
+
+def has_one_target(mdp: MDP) -> str | None:
+    """The hypotheses of `detours`."""
+    if unmet := discounted(mdp):
+        return unmet
+    if mdp.discount == 0:
+        return "It needs γ > 0, and this model has γ = 0."
+    rows = (row for actions in mdp.rows for row in actions)
+    arrivals = set()
+    for row in rows:
+        if row.weights not in ((), (row.total,)):
+            return "It needs sure moves, and some of this model's are random."
+        if row.reward:
+            arrivals.add((row.successors, row.reward))
+    if len(arrivals) != 1 or min(arrivals)[1] < 0:
+        return "It needs one positive reward, paid on reaching one target, and none on the way."
+    return None
+
+
+@law(has_one_target, exact_only=True)
+def detours(case: Case) -> Requirements:
+    """With sure moves and one reward at a target, the optimal actions start the shortest paths."""
+    model = case.model
+    # Each action's share of the prize: 1 if it pays, and γᵈ if it is d moves from one that does.
+    shares, prize = (model.reward > 0).astype(np.int64).astype(object), model.reward.argmax()
+    moves = np.where(model.probability != 0, model.successor, -1)  # −1: the episode ends
+    reached = model.best(shares) != 0
+    frontier = reached
+    for distance in count(1):
+        entering = np.append(frontier, False)[moves] & (shares == 0)
+        if not entering.any():
+            break
+        shares[entering] = case.discount**distance
+        frontier = (model.best(shares) != 0) & ~reached
+        reached = reached | frontier
+    text = "v* = γᵈ times the worth of arriving, d moves from it"
+    yield equal(text, case.optimum, model.best(shares) * case.optimal_q[prize])
+    text = "the optimal actions to be those that start a shortest path"
+    yield equal(text, case.optimal_pairs, model.maximisers(shares), pairs=True)
+
+
+def _sine(x: Fraction) -> tuple[Fraction, Fraction]:
+    """Bounds on sin x, for |x| ≤ 4, where the series' last terms alternate and shrink."""
+    total = term = x
+    for k in range(1, _SINE_TERMS):
+        term *= -x * x / (2 * k * (2 * k + 1))
+        total += term
+    return min(total, total - term), max(total, total - term)
