@@ -1,0 +1,152 @@
+"""Strict JSON whose numbers stay as they were written, and the line on which a value stands.
+
+A bare number is parsed to `bytes`, which tells it from a string and leaves its meaning to us.
+"""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any, TypeVar
+
+from bellman.errors import InputError, LimitError
+from bellman.formats.labels import read_label
+from bellman.formats.source import at_line, require_known_version
+from bellman.model.numbers import bare_number, exact
+from bellman.model.text import quote
+
+Trail = tuple[str | int, ...]  # the keys and positions that lead to a value
+T = TypeVar("T")
+
+_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|[\[\]{},]')
+_SPACE = re.compile(r"\s*")
+
+
+class _RepeatedKey(Exception):
+    pass
+
+
+class Document:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        try:
+            self.root = parse(text)
+        except json.JSONDecodeError as error:
+            problem = f"This is not valid JSON at column {error.colno}: {error.msg}. Correct it."
+            raise at_line(error.lineno, problem) from None
+        except RecursionError:
+            raise LimitError("It is nested far deeper than a model or an answer can be.") from None
+        except _RepeatedKey:
+            raise self._repeated_key() from None
+
+    def error(self, trail: Trail, problem: InputError | str) -> InputError:
+        found = (offset for here, offset in _walk(self.text) if tuple(here) == trail)
+        return at_line(self._line(next(found, 0)), problem)
+
+    @contextmanager
+    def at(self, *trail: str | int) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise self.error(trail, error) from None
+
+    def field(self, key: str, read: Callable[[Any], T], default: T) -> T:
+        """What `read` makes of a key of the outermost object. Null is as good as absent."""
+        with self.at(key):
+            return default if self.root.get(key) is None else read(self.root[key])
+
+    def require_version(self) -> None:
+        self.field("format_version", lambda value: require_known_version(read_label(value)), None)
+
+    def require_keys(self, trail: Trail, given: Collection[str], known: Collection[str]) -> None:
+        for key in given:
+            if key not in known:
+                problem = f"The key {quote(key)} is unknown. Use only {', '.join(known)}."
+                raise self.error((*trail, key), problem)
+
+    def _repeated_key(self) -> InputError:
+        keys: dict[int, set[str]] = {}  # of the object that is open at each depth
+        for trail, offset in _walk(self.text):
+            keys[len(trail) + 1] = set()
+            if trail and isinstance(key := trail[-1], str):
+                if key in keys[len(trail)]:
+                    problem = f"The key {quote(key)} is repeated. Keep one, or merge the two."
+                    return at_line(self._line(offset), problem)
+                keys[len(trail)].add(key)
+        raise AssertionError("the parser met a repeated key")
+
+    def _line(self, offset: int) -> int:
+        start = _SPACE.match(self.text, offset)
+        return self.text.count("\n", 0, start.end() if start else offset) + 1
+
+
+def parse(text: str) -> Any:
+    return _DECODER.decode(text)
+
+
+def read_number(value: Any) -> Fraction | float:
+    return bare_number(value.decode()) if isinstance(value, bytes) else exact(readable(value))
+
+
+def read_flag(value: Any) -> bool:
+    if not isinstance(value, bool):
+        raise InputError(f"Found {quote(readable(value))}. Write true or false.")
+    return value
+
+
+def number_json(token: str) -> str:
+    return f'"{token}"' if "/" in token else token
+
+
+def readable(value: Any, depth: int = 0) -> Any:
+    """The start of a parsed value, with its bare numbers fit for a message."""
+    if isinstance(value, list):
+        return [readable(item, depth + 1) for item in value[: 11 * (depth < 3)]]
+    if isinstance(value, dict):
+        return {key: readable(value[key], depth + 1) for key in list(value)[: 5 * (depth < 3)]}
+    return _Unquoted(value.decode()) if isinstance(value, bytes) else value
+
+
+class _Unquoted:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entries = dict(pairs)
+    if len(entries) < len(pairs):
+        raise _RepeatedKey
+    return entries
+
+
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object,
+    parse_float=str.encode,
+    parse_int=str.encode,
+    parse_constant=str.encode,
+)
+
+
+def _walk(text: str) -> Iterator[tuple[list[Any], int]]:
+    """The trail of each value in turn, and where it or its key starts."""
+    trail: list[Any] = []
+    yield trail, 0
+    for token in _TOKEN.finditer(text):
+        mark = token[0]
+        if token[2]:
+            trail[-1] = json.loads(token[1])
+            yield trail, token.start()
+        elif mark == "{":
+            trail.append(None)
+        elif mark == "[":
+            trail.append(0)
+            yield trail, token.end()
+        elif mark in "]}":
+            trail.pop()
+        elif mark == "," and isinstance(trail[-1], int):
+            trail[-1] += 1
+            yield trail, token.end()

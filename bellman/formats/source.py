@@ -1,0 +1,73 @@
+"""What every reader shares: the file's text, and errors that name the file and the line."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+
+from bellman.errors import InputError, LimitError
+from bellman.model import MDP
+from bellman.model.text import label_text, quote
+
+FilePath = str | PathLike[str]
+
+FORMAT_VERSION = 1
+MAX_TEXT_BYTES = 2**30
+
+
+class Contents(NamedTuple):
+    """What a model file holds. The discount of `mdp` is a stand-in."""
+
+    mdp: MDP
+    discount: Fraction | None = None
+    notes: tuple[str, ...] = ()
+
+
+@contextmanager
+def naming(path: FilePath) -> Iterator[None]:
+    """Put the file's name before any complaint about it."""
+    name = label_text(os.fspath(path))
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{name}{',' if str(error).startswith('line ') else ':'} {error}",)
+        raise
+    except OSError as error:
+        raise InputError(f"Cannot read {name}: {error.strerror}. Check the path.") from None
+
+
+def at_line(line: int, problem: InputError | str) -> InputError:
+    error = InputError(problem) if isinstance(problem, str) else problem
+    error.args = (f"line {line}: {error}",)
+    return error
+
+
+def read_text(path: Path) -> str:
+    if (size := path.stat().st_size) > MAX_TEXT_BYTES:
+        raise LimitError(
+            f"It has {size:,} bytes, and the limit for text is {MAX_TEXT_BYTES:,}. "
+            "Keep a model this large as .npz."
+        )
+    return decode(path.read_bytes())
+
+
+def decode(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        problem = 'This is not UTF-8 text. Save it as UTF-8 (in a spreadsheet, "CSV UTF-8").'
+        raise at_line(line, problem) from None
+
+
+def require_known_version(version: object) -> None:
+    if type(version) is not int or version < 1:
+        raise InputError(f"format_version is {quote(version)}. Write {FORMAT_VERSION}.")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"format_version {quote(version)} is newer than this bellman, which reads up to "
+            f"{FORMAT_VERSION}. Upgrade bellman-mdp."
+        )

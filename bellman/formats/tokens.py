@@ -1,0 +1,162 @@
+"""Whole columns of numbers, from text and to text. Each distinct token is read once."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from itertools import count
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bellman.errors import InputError, LimitError, TransitionError
+from bellman.model import MDP, distribution
+from bellman.model.column import Blame, Column, RawNumbers
+from bellman.model.graph import Graph
+from bellman.model.numbers import MAX_DIGITS, bare_number, exact, to_float
+from bellman.model.text import decimal_text, fraction_text, quote
+
+Parse = Callable[[Any], Fraction | float]
+
+MAX_GROWTH = 50_000_000  # digits that exponents may add to one column
+_MANY = 10_000
+
+
+class Coded(NamedTuple):
+    """A column whose entry `i` is `distinct[codes[i]]`, in order of first appearance."""
+
+    distinct: Sequence[Any]
+    codes: NDArray[np.signedinteger[Any]]
+
+    @classmethod
+    def of(cls, entries: Iterable[Any]) -> Self:
+        numbering = new_numbering()
+        codes = np.fromiter(map(numbering.__getitem__, entries), np.int32)
+        return cls(list(numbering), codes)
+
+    def select(self, rows: NDArray[Any]) -> "Coded":
+        used, codes = np.unique(self.codes[rows], return_inverse=True)
+        return Coded([self.distinct[code] for code in used.tolist()], codes)
+
+    def first(self, code: int) -> int:
+        return int((self.codes == code).argmax())
+
+    def read(self, parse: Callable[[Any], Any], blame: Blame) -> "Coded":
+        """The column of what `parse` makes of each entry."""
+        meanings = []
+        try:
+            for token in self.distinct:
+                meanings.append(parse(token))
+        except InputError as error:
+            raise blame(self.first(len(meanings)), error) from None
+        return Coded(meanings, self.codes)
+
+    def entries(self) -> list[Any]:
+        return list(map(self.distinct.__getitem__, self.codes.tolist()))
+
+
+def new_numbering() -> dict[Any, int]:
+    """A dict that gives each new key the next number."""
+    return defaultdict(count().__next__)
+
+
+def read_numbers(tokens: Coded, parse: Parse, blame: Blame) -> RawNumbers:
+    """The numbers of a column: as doubles, which are far quicker, if that changes none of them."""
+    exact_ones, growth = [], 0
+
+    def parse_counting(token: Any) -> Fraction | float:
+        nonlocal growth
+        number = parse(token)
+        if not isinstance(number, float):
+            exact_ones.append(number)
+            bits = number.numerator.bit_length() + number.denominator.bit_length()
+            growth += max(bits * 3 // 10 - 2 * len(token) - 20, 0)
+            if growth > MAX_GROWTH:
+                raise LimitError(f"has an exponent past {MAX_GROWTH:,} digits in all. Rescale.")
+        return number
+
+    numbers = tokens.read(parse_counting, blame)
+    worthwhile = len(exact_ones) < len(numbers.distinct) or len(tokens.codes) > _MANY
+    if worthwhile and all(map(_fits_a_double, exact_ones)):
+        return np.array(numbers.distinct, np.float64)[tokens.codes]
+    return numbers.entries()
+
+
+def blame_outcome(graph: Graph, what: str) -> Blame:
+    return lambda outcome, why: graph.outcome_error(outcome, f"the {what} {why}")
+
+
+def outcome_number(graph: Graph, error: TransitionError) -> int:
+    """Which outcome of the whole model the error is about."""
+    index = graph.index(error.state)
+    pair = graph.first_pair[index] + graph.position(index, error.action)
+    return int(graph.first_outcome[pair]) + error.outcome
+
+
+def number_token(number: Fraction) -> str:
+    """A decimal if that is read back as this very number, else `p/q`.
+
+    >>> number_token(Fraction(9, 10)), number_token(Fraction(1, 3))
+    ('0.9', '1/3')
+    >>> number_token(Fraction("0.3333333333333333"))  # bare, it would be read as 1/3
+    '3333333333333333/10000000000000000'
+    """
+    if number.numerator.bit_length() + number.denominator.bit_length() < 10_000:
+        text = decimal_text(number, 17)
+        if exact(text) == number == exact(bare_number(text)):
+            return text
+    if len(text := fraction_text(number)) > MAX_DIGITS:
+        raise LimitError(f"{quote(number)} has over {MAX_DIGITS:,} digits. Round it to fewer.")
+    return text
+
+
+def column_tokens(column: Column) -> Coded:
+    if not column.holds_doubles:
+        fractions = Coded.of(column.entries.tolist())
+        return Coded(list(map(number_token, fractions.distinct)), fractions.codes)
+    doubles, codes = np.unique(column.entries, return_inverse=True)
+    # Among many, looking for the few that would read better as fractions is not worth the time.
+    spell = _quick_token if len(doubles) > _MANY else lambda double: number_token(exact(double))
+    return Coded(list(map(spell, doubles.tolist())), codes)
+
+
+def probability_tokens(mdp: MDP) -> Coded:
+    """As they were given, or rescaled if text would hide the rounding that excused a miss."""
+    tokens = column_tokens(mdp.probabilities)
+    if mdp.probabilities.epsilon:
+        reread = read_numbers(tokens, bare_number, blame_outcome(mdp.graph, "probability"))
+        if not is_accepted(mdp.graph, reread):
+            return column_tokens(rescaled_probabilities(mdp))
+    return tokens
+
+
+def reward_tokens(mdp: MDP) -> Coded:
+    """One for each outcome."""
+    tokens = column_tokens(mdp.rewards)
+    if len(mdp.rewards) == mdp.n_transitions:
+        return tokens
+    return Coded(tokens.distinct, tokens.codes.repeat(np.diff(mdp.graph.first_outcome)))
+
+
+def is_accepted(graph: Graph, probabilities: RawNumbers) -> bool:
+    try:
+        distribution.validate(graph, Column.read(probabilities, lambda _, why: why))
+    except InputError:
+        return False
+    return True
+
+
+def rescaled_probabilities(mdp: MDP) -> Column:
+    chances = [outcome.probability for *_, outcomes in mdp.pairs() for outcome in outcomes]
+    return Column.read(chances, lambda _, why: why)
+
+
+def _fits_a_double(number: Fraction) -> bool:
+    double = to_float(number)
+    return math.isfinite(double) and exact(double) == number
+
+
+def _quick_token(double: float) -> str:
+    text = repr(double)
+    return text if isinstance(bare_number(text), float) else number_token(exact(double))
