@@ -11,7 +11,7 @@ Below discount 1, v = Tv has one solution and v = T_π v has one, so the equatio
 At discount 1 they do not; `confirm_optimal` and `confirm_values` say what else must hold.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from fractions import Fraction
 from operator import mul
 
@@ -41,8 +41,8 @@ def confirm_optimal(
     numerators: Sequence[int],
     denominator: int,
     policy: Sequence[int],
-) -> list[list[int]] | None:
-    """The actions with q = v, if the values are v* and `policy` achieves them. Otherwise None.
+) -> bool:
+    """Whether the values are v* and the deterministic `policy` earns them.
 
     At discount 1, given that no action in an end component pays more than 0: v ≥ Tv bounds
     every policy's total from above once v ≥ 0 wherever one can stay for ever at no cost, and
@@ -50,16 +50,14 @@ def confirm_optimal(
     """
     best = best_actions(model, discount, numerators, denominator)
     if best is None or len(policy) != len(model):
-        return None
+        return False
     if any(actions and policy[state] not in best[state] for state, actions in enumerate(model)):
-        return None
-    if discount == 1:
-        if any(numerators[state] < 0 for state in _free_for_ever(model)):
-            return None
-        taken = [[actions[policy[state]]] if actions else [] for state, actions in enumerate(model)]
-        if not _settles(taken, numerators):
-            return None
-    return best
+        return False
+    if discount < 1:
+        return True
+    taken = [[actions[policy[state]]] if actions else [] for state, actions in enumerate(model)]
+    bounds_all = all(numerators[state] >= 0 for state in _free_for_ever(model))
+    return bounds_all and _has_fate(taken, numerators, lost=set())
 
 
 def confirm_values(
@@ -68,22 +66,24 @@ def confirm_values(
     numerators: Sequence[int],
     denominator: int,
     policy: Sequence[Mixture],
+    lost: Set[int] = frozenset(),
 ) -> bool:
-    """Whether the values are the policy's. At discount 1 it must also settle where v = 0."""
+    """Whether these are the policy's values, with −∞ in the `lost` states at discount 1."""
     if denominator <= 0 or not len(numerators) == len(policy) == len(model):
         return False
     taken = [[model[state][action] for action, _ in mix] for state, mix in enumerate(policy)]
     for state, mixture in enumerate(policy):
+        if bool(mixture) != bool(model[state]):
+            return False
         gains = _gains(state, taken[state], discount, numerators, denominator)
-        top, bottom = (0, 1) if model[state] else (numerators[state], 1)
-        for (_, chance), (_, _, total, reward), gain in zip(
-            mixture, taken[state], gains, strict=True
-        ):
+        top, bottom = 0 if mixture else numerators[state], 1
+        for (action, chance), gain in zip(mixture, gains, strict=True):
+            _, _, total, reward = model[state][action]
             scale = chance.denominator * total * reward.denominator
             top, bottom = top * scale + chance.numerator * gain * bottom, bottom * scale
-        if top != 0 or (model[state] and not mixture):
+        if top != 0 and state not in lost:
             return False
-    return discount < 1 or _settles(taken, numerators)
+    return _has_fate(taken, numerators, lost) if discount == 1 else not lost
 
 
 def _gains(
@@ -113,26 +113,24 @@ def _free_for_ever(model: Model) -> set[int]:
     return set(range(len(model))) - _closure(free, is_trapped)
 
 
-def _settles(taken: Model, numerators: Sequence[int]) -> bool:
-    """Whether, taking these actions, every state can reach an end or a rest.
+def _has_fate(taken: Model, numerators: Sequence[int], lost: Set[int]) -> bool:
+    """Whether, taking these actions, v = 0 at rest and just the `lost` states may lose for ever.
 
-    A rest is a state from which only states of value 0, and rewards of 0, can be reached.
+    A state is at rest if it can reach no reward but 0. One that can reach neither a rest nor an
+    end is in a loop that loses, and so is lost, as is each state that can reach it.
     """
+    states = set(range(len(taken)))
 
-    def leads_into(state: int, states: set[int]) -> bool:
-        return any(not states.isdisjoint(successors) for successors, *_ in taken[state])
+    def reaching(targets: set[int]) -> set[int]:
+        def joins(state: int, members: set[int]) -> bool:
+            return state in targets or any(not members.isdisjoint(a[0]) for a in taken[state])
 
-    def is_restless(state: int, restless: set[int]) -> bool:
-        paid = any(reward != 0 for *_, reward in taken[state])
-        return paid or numerators[state] != 0 or leads_into(state, restless)
+        return _closure(taken, joins)
 
-    restless = _closure(taken, is_restless)
-
-    def gets_there(state: int, there: set[int]) -> bool:
-        ends = any(sum(weights) < total for _, weights, total, _ in taken[state])
-        return ends or state not in restless or leads_into(state, there)
-
-    return len(_closure(taken, gets_there)) == len(taken)
+    resting = states - reaching({s for s in states if any(a[3] != 0 for a in taken[s])})
+    ending = {s for s in states if any(sum(weights) < total for _, weights, total, _ in taken[s])}
+    stuck = states - reaching(resting | ending)
+    return all(numerators[state] == 0 for state in resting) and reaching(stuck) == lost
 
 
 def _closure(model: Model, joins: Callable[[int, set[int]], bool]) -> set[int]:

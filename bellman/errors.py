@@ -32,3 +32,6 @@ class ToleranceError(InputError):
 
 class CheckFailedError(BellmanError):
     """The independent checker rejected one of bellman's own answers, so none is returned."""
+
+    def __str__(self) -> str:
+        return "The independent checker rejected bellman's own answer. Please report this model."

@@ -92,6 +92,7 @@ class Judgement:
     improvement: Improvement | None = None  # a change that makes the policy better
     worst_state: Label = None  # where the values are furthest out
     error_bound: float = 0  # of the two figures above; 0 if they are exact
+    improves_alone: bool = True  # at discount 1, the change may help only together with others
 
     def within(self, tolerance: Number) -> bool:
         """Whether the values' error and the policy's loss are both surely at most `tolerance`."""
@@ -116,7 +117,8 @@ class Judgement:
             lines.append(f"The policy's largest loss is {self._figure(self.policy_loss)}.")
         if self.improvement:
             state, action = map(quote, self.improvement)
-            lines.append(f"Taking action {action} in state {state} would improve it.")
+            how = "" if self.improves_alone else ", with other changes,"
+            lines.append(f"Taking action {action} in state {state}{how} would improve it.")
         return "\n".join(lines)
 
     def _figure(self, number: Number) -> str:

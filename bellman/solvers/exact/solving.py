@@ -1,81 +1,59 @@
-"""Policy iteration in integers."""
-
-import math
-from collections.abc import Sequence
-from fractions import Fraction
-from functools import cached_property
-
-import numpy as np
+"""Policy iteration until the checker agrees. Guesses only choose where it starts."""
 
 from bellman import checker
-from bellman.errors import CheckFailedError, InputError
-from bellman.model import MDP, Row
-from bellman.model.answers import Mixture
-from bellman.model.numbers import ratio
-from bellman.model.rows import END
-from bellman.operators import q_value
-from bellman.solvers.answers import Evaluation, Solution
-from bellman.solvers.exact.linear import solve_chain
+from bellman.errors import CheckFailedError
+from bellman.model import MDP
+from bellman.model.answers import NO_ACTION
+from bellman.model.rows import Rows
+from bellman.solvers.exact import budget, undiscounted
+from bellman.solvers.exact.answers import ExactSolution
+from bellman.solvers.exact.chains import chosen
+from bellman.solvers.exact.guessing import guess_policy
+from bellman.solvers.exact.improving import Improver
+from bellman.solvers.exact.linear import DENSE_STATES, Vector, solve_chain
+
+_GUESS_FROM = 13  # states; below, exact rounds cost less than setting up floats
+_REFINE_FROM = 1000  # states; from here, one exact round costs more than refining the guess
+_REFINING_BITS = 256
 
 
-class ExactEvaluation(Evaluation):
-    def __init__(self, mdp, vector):
-        self.mdp, self.vector = mdp, vector
-
-    @cached_property
-    def values(self):
-        N, D = self.vector
-        return np.array([ratio(self.mdp.sign * n, D) for n in N], object)
-
-    def _q(self, index, position):
-        m = self.mdp
-        return m.sign * q_value(m.rows[index][position], m.discount, m.sign * self.values)
-
-
-class ExactSolution(ExactEvaluation, Solution):
-    def optimal_actions(self, state):
-        i = self.mdp.index(state)
-        return tuple(self.mdp.graph.actions[i][a] for a in self.best[i])
-
-
-def solve(mdp: MDP) -> Solution:
+def solve(mdp: MDP) -> ExactSolution:
+    budget.require_memory(mdp)
     if mdp.discount == 1:
-        raise InputError("The discount is 1. Give one below 1.")
-    choices = [0 if rows else -1 for rows in mdp.rows]
-    while True:
-        v = solve_chain([r[c] if r else END for r, c in zip(mdp.rows, choices)], mdp.discount)
-        new = []
-        for rows, c in zip(mdp.rows, choices):
-            q = [q_value(r._replace(reward=r.reward * v[1]), mdp.discount, v[0]) for r in rows]
-            new.append(q.index(max(q)) if q and max(q) > q[c] else c)
-        if new == choices:
-            break
-        choices = new
-    best = checker.confirm_optimal(mdp.rows, mdp.discount, *v, choices)
-    if best is None:
+        return _solve_undiscounted(mdp)
+    values, tied = _iterate(mdp, mdp.rows, _first_policy(mdp))
+    return ExactSolution(mdp, values, [best[0] if best else NO_ACTION for best in tied], tied)
+
+
+def _solve_undiscounted(mdp: MDP) -> ExactSolution:
+    rows = undiscounted.with_stops(mdp)
+    values, tied = _iterate(mdp, rows, undiscounted.made_to_end(rows, _first_policy(mdp)))
+    tied = [[a for a in best if a < len(own)] for best, own in zip(tied, mdp.rows, strict=True)]
+    achievement = undiscounted.Achievement(mdp.rows, tied, values.numerators)
+    if not checker.confirm_optimal(mdp.rows, mdp.discount, *values, achievement.choices):
         raise CheckFailedError
-    out = ExactSolution(mdp, v)
-    out.best, out.choices = best, [b[0] if b else -1 for b in best]
-    return out
+    return ExactSolution(mdp, values, achievement.choices, tied, achievement.earns)
 
 
-def mixed(rows: Sequence[Row], mixture: Mixture) -> Row:
-    """The one row that takes these actions with these probabilities."""
-    if len(mixture) < 2:
-        return rows[mixture[0][0]] if mixture else END
-    total = math.lcm(*(chance.denominator * rows[action].total for action, chance in mixture))
-    weights: dict[int, int] = {}
-    for action, chance in mixture:
-        row = rows[action]
-        share = total // (chance.denominator * row.total) * chance.numerator
-        for successor, weight in zip(row.successors, row.weights, strict=True):
-            weights[successor] = weights.get(successor, 0) + share * weight
-    reward = sum((chance * rows[action].reward for action, chance in mixture), Fraction(0))
-    return Row(tuple(weights), tuple(weights.values()), total, reward)
+def _first_policy(mdp: MDP) -> list[int]:
+    return guess_policy(mdp) if mdp.n_states >= _GUESS_FROM else [0] * mdp.n_states
 
 
-def evaluate(mdp: MDP, policy: Sequence[Mixture]) -> Evaluation:
-    v = solve_chain(list(map(mixed, mdp.rows, policy)), mdp.discount)
-    if not checker.confirm_values(mdp.rows, mdp.discount, *v, policy):
-        raise CheckFailedError
-    return ExactEvaluation(mdp, v)
+def _iterate(mdp: MDP, rows: Rows, choices: list[int]) -> tuple[Vector, list[list[int]]]:
+    """The solution of v = Tv that these choices lead to, and each state's actions with q = v."""
+    improver, bits = Improver(rows, mdp.discount), _REFINING_BITS
+    may_refine = mdp.discount < 1 and len(rows) > DENSE_STATES
+    if may_refine and len(rows) >= _REFINE_FROM:
+        choices = improver.refine(choices, bits)
+    seen = set()
+    while (key := tuple(choices)) not in seen:
+        seen.add(key)
+        values = solve_chain(chosen(rows, choices), mdp.discount)
+        if tied := checker.best_actions(rows, mdp.discount, *values):
+            return values, tied
+        choices = improver.improve(choices, values)
+        # What was missed lies in ever finer digits, so each miss looks at twice as many.
+        if may_refine and bits < 1 << 16:
+            bits *= 2
+            choices = improver.refine(choices, bits)
+    raise CheckFailedError

@@ -1,0 +1,142 @@
+"""Models large enough for floats to guide, with numbers that mislead them."""
+
+import random
+import sys
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import bellman
+from bellman import MDP
+from bellman.errors import CheckFailedError, LimitError
+from bellman.solvers.exact import budget, linear, solving
+from bellman.solvers.exact.linear import factors, lifting
+from tests.exact.reference import is_fixed_point, random_model
+
+ALMOST_ONE = 1 - Fraction(1, 10**30)
+
+MODELS = {
+    "plain": lambda n: random_model(n, "0.95"),
+    "myopic": lambda n: random_model(n, 0),
+    "all ties": lambda n: random_model(n, "0.99", reward=lambda g: 1),
+    "no rewards": lambda n: random_model(n, "0.99", reward=lambda g: 0),
+    "gaps of 1e-40": lambda n: random_model(
+        n, "0.9", reward=lambda g: 1 + Fraction(g.randint(0, 9), 10**40)
+    ),
+    "discount near 1": lambda n: random_model(n, ALMOST_ONE),
+    "discount near 1, several classes": lambda n: random_model(n, ALMOST_ONE, near=1),
+    "discount 0.999999": lambda n: random_model(n, "0.999999", near=2),
+    "rewards of 1e400": lambda n: random_model(
+        n, "0.9", reward=lambda g: g.randint(-9, 9) * 10**400
+    ),
+    "rewards of every size": lambda n: random_model(
+        n, "0.9", reward=lambda g: g.randint(-9, 9) * Fraction(10) ** g.randint(-400, 400)
+    ),
+    "17 digits": lambda n: random_model(n, "0.9", weight=10**17, reward=lambda g: g.random()),
+    "unrelated denominators": lambda n: random_model(
+        n, "0.9", weight=1000, reward=lambda g: Fraction(g.randint(-99, 99), g.randint(1, 10**6))
+    ),
+}
+
+
+def corridor(size, discount):
+    last = size - 1
+    return MDP(
+        [[[(1, s, s // last)], [(1, min(s + 1, last), s // last)]] for s in range(size)], discount
+    )
+
+
+def uphill(size):
+    """Discount 1, and an end that takes about 9**size steps to reach."""
+    steps = [[[("0.9", max(s - 1, 0), -1), ("0.1", s + 1, -1)]] for s in range(size)]
+    return MDP([*steps, []], 1)
+
+
+@pytest.mark.parametrize("size", [20, 60, 140])
+@pytest.mark.parametrize("kind", MODELS)
+def test_the_answer_is_the_fixed_point(kind, size):
+    mdp = MODELS[kind](size)
+    assert is_fixed_point(mdp, bellman.solve(mdp).values)
+
+
+def test_the_reference_rejects_other_values():
+    mdp = MODELS["plain"](20)
+    assert not is_fixed_point(mdp, bellman.solve(mdp).values + Fraction(1, 10**50))
+
+
+@pytest.mark.parametrize(("size", "discount"), [(253, "0.999"), (1500, "0.5")])
+def test_long_corridors_whose_values_may_underflow(size, discount):
+    gamma = Fraction(discount)
+    assert bellman.solve(corridor(size, gamma)).value(0) == gamma ** (size - 1) / (1 - gamma)
+
+
+@pytest.mark.parametrize("size", [60, 500])
+def test_a_chain_too_ill_conditioned_for_doubles(size):
+    mdp = uphill(size)
+    assert is_fixed_point(mdp, bellman.solve(mdp).values)
+
+
+def test_factors_that_overrate_themselves_are_replaced(monkeypatch):
+    def sloppy(system):
+        sound = factors.float_factors(system)
+        return sound._replace(digits=lambda *given: sound.digits(*given) // 1000 * 1000)
+
+    monkeypatch.setattr(linear, "float_factors", sloppy)
+    mdp = MODELS["plain"](50)
+    assert is_fixed_point(mdp, bellman.solve(mdp).values)
+
+
+def test_a_bad_guess_only_costs_time(monkeypatch):
+    monkeypatch.setattr(solving, "guess_policy", lambda mdp: [2] * mdp.n_states)
+    mdp = MODELS["plain"](60)
+    assert is_fixed_point(mdp, bellman.solve(mdp).values)
+
+
+def test_a_wrong_linear_solve_is_never_returned(monkeypatch):
+    def wrong(chain, discount):
+        numerators, denominator = linear.solve_chain(chain, discount)
+        return linear.Vector([n + 1 for n in numerators], denominator)
+
+    monkeypatch.setattr(solving, "solve_chain", wrong)
+    monkeypatch.setattr("bellman.solvers.exact.evaluating.solve_chain", wrong)
+    mdp = MODELS["plain"](5)
+    with pytest.raises(CheckFailedError):
+        bellman.solve(mdp)
+    with pytest.raises(CheckFailedError):
+        bellman.evaluate(mdp, [0] * 5)
+
+
+def test_denominators_are_recognised_from_twice_their_bits():
+    generator = random.Random(0)
+    for _ in range(300):
+        size = generator.choice([1, 8, 60, 500, 3000])
+        fraction = Fraction(generator.randint(-(2**size), 2**size), generator.randint(1, 2**size))
+        bits = 2 * size + generator.choice([40, 100, 4000])
+        scaled = (fraction.numerator << bits) // fraction.denominator + generator.randint(-9, 9)
+        assert lifting._denominator(scaled, bits) == fraction.denominator
+
+
+def test_values_past_pythons_digit_limit_print():
+    limit = sys.get_int_max_str_digits()
+    best = bellman.solve(corridor(1500, "0.999"))
+    assert len(str(best.value(0))) > 2 * 4300
+    assert len(repr(best.values[0])) > 2 * 4300
+    assert sys.get_int_max_str_digits() == limit
+
+
+def test_an_answer_too_large_for_memory_is_refused(monkeypatch):
+    from scipy.sparse import csr_array
+
+    monkeypatch.setattr(budget, "_free_memory", lambda: 10**9)
+    size, states = 50_000, np.arange(50_000)
+
+    def moving_to(first, second):
+        columns = np.stack([first, second], 1).ravel()
+        P = csr_array((np.full(2 * size, 0.5), columns, np.arange(size + 1) * 2), (size, size))
+        return MDP.from_pairs(P, states % 7, states, states * 0, "0.99")
+
+    with pytest.raises(LimitError, match="tolerance="):
+        bellman.solve(moving_to((states + 1) % size, states - (states > 0)))
+    shallow = moving_to(states // 2, states // 3)
+    assert bellman.solve(shallow).value(1) == 1
