@@ -7,6 +7,7 @@ stop        "error" (guaranteed), "largest" change of a sweep, or "sum" of its c
 threshold   stop when that figure is below this; 1e-6
 in_place    each state sees the new values of those before it
 ties        "keep" the current action, take the "first", or "share" equally
+reset       in policy iteration, each round's sweeps begin again at the first values
 start       the first values; zeros
 exact       False for floats
 max_sweeps  stop after so many, with `stopped == "max-sweeps"`

@@ -9,9 +9,16 @@ from bellman.solvers.exact import is_practical
 from bellman.solvers.textbook.bounds import Target, policy_values
 from bellman.solvers.textbook.run import CycleWatch, Run
 from bellman.solvers.textbook.settings import Options, Settings, require_choice, require_count
-from bellman.solvers.textbook.trace import EVALUATION, Stop, Trace
+from bellman.solvers.textbook.trace import (
+    EVALUATION,
+    MODIFIED,
+    POLICY_ITERATION,
+    VALUE_ITERATION,
+    Stop,
+    Trace,
+)
 
-_ABOUT_SWEEPS = ("stop", "threshold", "in_place", "start", "max_sweeps")
+_ABOUT_SWEEPS = ("stop", "threshold", "in_place", "reset", "start", "max_sweeps")
 
 
 def policy_evaluation(mdp: MDP, policy: Any, **options: Unpack[Options]) -> Trace:
@@ -33,7 +40,7 @@ def value_iteration(mdp: MDP, **options: Unpack[Options]) -> Trace:
     >>> [str(sweep.values[0]) for sweep in trace.sweeps], trace.error_bound
     (['1', '3/2', '7/4'], 0.25)
     """
-    run = Run(mdp, "value iteration", Settings(**options))
+    run = Run(mdp, VALUE_ITERATION, Settings(**options))
     stopped = run.settle(run.target)
     run.improve()
     return run.finish(stopped)
@@ -49,7 +56,7 @@ def modified_policy_iteration(
     """
     require_count("The number of sweeps in a round", sweeps)
     first = "first" if policy is None else policy
-    run = Run(mdp, "modified policy iteration", Settings(**options), first)
+    run = Run(mdp, MODIFIED, Settings(**options), first)
     if policy is not None:
         run.follow(sweeps)
     stopped = run.settle(run.target, follow_ups=sweeps - 1)
@@ -62,22 +69,22 @@ def policy_iteration(
     policy: Any = None,
     *,
     evaluation: Literal["exact", "sweeps"] | None = None,
-    reset: bool = False,
     **options: Unpack[Options],
 ) -> Trace:
     """Evaluate the policy and make it greedy, until that leaves it unchanged.
 
     The first policy takes each state's first action; at discount 1, where that may never end, it
-    is uniform. Evaluation is exact unless an option about sweeps is given. With `reset`, each
-    round's sweeps begin again at the starting values. Options: as for `value_iteration`.
+    is uniform. Evaluation is exact unless an option about sweeps is given.
+
+    Options: stop, threshold, in_place, ties, reset, start, exact, max_sweeps, progress.
     """
     require_model(mdp)
-    by_sweeps = _is_by_sweeps(evaluation, reset, options)
+    by_sweeps = _is_by_sweeps(evaluation, options)
     if policy is None:
         policy = "uniform" if mdp.discount == 1 else "first"
-    run, watch = Run(mdp, "policy iteration", Settings(**options), policy), CycleWatch()
+    run, watch = Run(mdp, POLICY_ITERATION, Settings(**options), policy), CycleWatch()
     guaranteed = run.settings.stop == "error"
-    while not run.capped and _evaluate(run, by_sweeps, reset):
+    while not run.capped and _evaluate(run, by_sweeps):
         changed = run.improve()
         if not changed and (not guaranteed or run.is_close()):
             return run.finish(Stop.STABLE)
@@ -89,8 +96,8 @@ def policy_iteration(
     return run.finish(Stop.MAX_SWEEPS)
 
 
-def _is_by_sweeps(evaluation: str | None, reset: bool, options: Options) -> bool:
-    asked = [name for name in _ABOUT_SWEEPS if name in options] + ["reset"] * bool(reset)
+def _is_by_sweeps(evaluation: str | None, options: Options) -> bool:
+    asked = [name for name in _ABOUT_SWEEPS if name in options]
     if evaluation is None:
         return bool(asked)
     require_choice("evaluation", evaluation, ["exact", "sweeps"])
@@ -102,11 +109,11 @@ def _is_by_sweeps(evaluation: str | None, reset: bool, options: Options) -> bool
     return evaluation == "sweeps"
 
 
-def _evaluate(run: Run, by_sweeps: bool, reset: bool) -> bool:
+def _evaluate(run: Run, by_sweeps: bool) -> bool:
     """One round's evaluation. False if max_sweeps cut it short."""
     mdp, finished = run.mdp, True
     if by_sweeps:
-        if reset:
+        if run.settings.reset:
             run.values = run.first_values
         finished = run.settle(Target(run.arithmetic, run.policy)) == Stop.THRESHOLD
     else:

@@ -17,7 +17,15 @@ from bellman.solvers.textbook.bounds import Target
 from bellman.solvers.textbook.policies import Weights
 from bellman.solvers.textbook.settings import Settings
 from bellman.solvers.textbook.text import bound_text
-from bellman.solvers.textbook.trace import EVALUATION, Round, Stage, Stop, Sweep, Trace
+from bellman.solvers.textbook.trace import (
+    EVALUATION,
+    POLICY_ITERATION,
+    Round,
+    Stage,
+    Stop,
+    Sweep,
+    Trace,
+)
 
 
 class Run:
@@ -25,6 +33,8 @@ class Run:
 
     def __init__(self, mdp: MDP, method: str, settings: Settings, policy: Any = "first") -> None:
         require_model(mdp)
+        if settings.reset and method != POLICY_ITERATION:
+            raise InputError(f"With reset, {method} would make no progress. Leave it out.")
         self.mdp, self.method, self.settings = mdp, method, settings
         self.arithmetic = (Rationals if settings.exact else Floats)(mdp)
         self.policy = self.arithmetic.pairs.read(policy)
@@ -95,7 +105,7 @@ class Run:
 
     def finish(self, stopped: Stop) -> Trace:
         error, loss = self.target.error(self.values), None
-        if stopped == Stop.THRESHOLD and self.method != "policy iteration":
+        if stopped == Stop.THRESHOLD and self.method != POLICY_ITERATION:
             error = min(error, self.target.error_after(self.values, self.sweeps[-1].change))
         if self.method != EVALUATION:
             loss = self.target.loss(self.values, self.policy)

@@ -26,6 +26,7 @@ class Options(TypedDict, total=False):
     threshold: Any
     in_place: bool
     ties: Ties
+    reset: bool
     start: Any
     exact: bool
     max_sweeps: int | None
@@ -38,6 +39,7 @@ class Settings:
     threshold: Fraction = Fraction(1, 10**6)
     in_place: bool = False
     ties: Ties = "keep"
+    reset: bool = False
     start: Any = None
     exact: bool = True
     max_sweeps: int | None = None

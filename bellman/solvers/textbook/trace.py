@@ -19,8 +19,10 @@ from bellman.solvers.textbook.policies import Weights
 from bellman.solvers.textbook.settings import Settings
 from bellman.solvers.textbook.text import abridged, bound_text
 
-
 EVALUATION = "policy evaluation"
+VALUE_ITERATION = "value iteration"
+POLICY_ITERATION = "policy iteration"
+MODIFIED = "modified policy iteration"
 _SHOWN_STATES = 16
 
 

@@ -1,0 +1,113 @@
+"""`bellman solve MODEL`: the answer, or a textbook method's way to it."""
+
+import argparse
+from typing import Any
+
+from bellman.cli.models import add_model_arguments, open_model
+from bellman.errors import InputError
+from bellman.model import MDP
+from bellman.reporting.terminal import Advance, console, progress
+from bellman.solvers import Solution, solve, textbook
+from bellman.solvers.textbook import Trace
+from bellman.solvers.textbook.settings import RULES, TIES
+
+_SHARED = ("stop", "threshold", "in_place", "start", "floats", "max_sweeps")
+_METHODS: dict[str, tuple[Any, tuple[str, ...]]] = {
+    "value-iteration": (textbook.value_iteration, ("ties",)),
+    "policy-iteration": (textbook.policy_iteration, ("ties", "policy", "evaluation", "reset")),
+    "modified-policy-iteration": (textbook.modified_policy_iteration, ("ties", "policy", "sweeps")),
+    "policy-evaluation": (textbook.policy_evaluation, ("policy",)),
+}
+_OWN = tuple(dict.fromkeys(name for _, names in _METHODS.values() for name in names))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser)
+    parser.add_argument("--tolerance", metavar="T", help="solve in floats, to within T for certain")
+
+    output = parser.add_argument_group("output")
+    form = output.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="the answer as `bellman check` reads it")
+    form.add_argument("--format", choices=["text", "markdown", "latex"], default="text")
+    output.add_argument("--places", type=int, metavar="N", help="round to N decimal places")
+    output.add_argument("--full", action="store_true", help="leave out no state, sweep or digit")
+
+    # An option that is not given is left out, so that the methods alone hold the defaults.
+    methods = parser.add_argument_group("textbook methods", argument_default=argparse.SUPPRESS)
+    add = methods.add_argument
+    add("--method", choices=_METHODS, default=None, metavar="NAME", help=", ".join(_METHODS))
+    add("--trace", action="store_true", default=False, help="show every sweep and round")
+    add("--stop", choices=RULES, help="a guaranteed error (default), or a sweep's change")
+    add("--threshold", metavar="T", help="stop when that is below T (default: 1e-6)")
+    add("--in-place", action="store_true", help="each state sees the new values before it")
+    add("--ties", choices=TIES, help="keep the current action (default), take the first, or share")
+    add("--policy", metavar="POLICY", help="to evaluate or start from: first, uniform or a file")
+    add("--evaluation", choices=["exact", "sweeps"], help="in policy iteration")
+    add("--reset", action="store_true", help="evaluate each policy from the first values again")
+    add("--sweeps", type=int, metavar="N", help="in a round of modified policy iteration (5)")
+    add("--start", metavar="FILE", help="the first values (default: 0)")
+    add("--max-sweeps", type=int, metavar="N", help="stop after N sweeps, and say so")
+    add("--floats", action="store_true", help="sweep in floats, not in exact fractions")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    method = arguments.method or ("value-iteration" if arguments.trace else None)
+    options = _options(arguments, method)
+    mdp = open_model(arguments)
+    with progress("Solving") as advance:
+        answer: Solution | Trace
+        if method is None:
+            answer = solve(mdp, tolerance=arguments.tolerance)
+        else:
+            answer = _follow(mdp, method, options, advance)
+        advance("Writing the answer")
+        text = _written(answer, arguments)
+    console().file.write(text)
+    return 0
+
+
+def _options(arguments: argparse.Namespace, method: str | None) -> dict[str, Any]:
+    """The method's options that were given. One that would be ignored is refused."""
+    given = {name: getattr(arguments, name) for name in (*_SHARED, *_OWN) if name in arguments}
+    for name in given:
+        flag = "--" + name.replace("_", "-")
+        takers = [known for known, (_, own) in _METHODS.items() if name in (*_SHARED, *own)]
+        if method not in takers:
+            raise InputError(f"{flag} needs --method {' or '.join(takers)}. Give one, or drop it.")
+    if method and arguments.tolerance is not None:
+        raise InputError("--tolerance picks its own method. With --method, use --threshold.")
+    if method == "policy-evaluation" and "policy" not in given:
+        raise InputError("There is no policy to evaluate. Add --policy first, uniform or a file.")
+    if arguments.json and arguments.trace:
+        raise InputError("--json holds only the answer. Drop --trace, or use --format.")
+    return given
+
+
+def _follow(mdp: MDP, method: str, options: dict[str, Any], advance: Advance) -> Trace:
+    options["exact"] = not options.pop("floats", False)
+    if options.get("policy", "first") not in ("first", "uniform"):
+        options["policy"] = _read_part(options["policy"], mdp, "policy")
+    if "start" in options:
+        options["start"] = _read_part(options["start"], mdp, "values")
+    trace: Trace = _METHODS[method][0](mdp, **options, progress=advance)
+    return trace
+
+
+def _read_part(path: str, mdp: MDP, part: str) -> Any:
+    from bellman.formats import read_answer
+
+    found = getattr(read_answer(path, mdp), part)
+    if found is None:
+        raise InputError(f"{path!r} holds no {part}. Write it as `bellman solve --json` does.")
+    return found
+
+
+def _written(answer: Solution | Trace, arguments: argparse.Namespace) -> str:
+    if arguments.json:
+        from bellman.formats import answer_json
+
+        return answer_json(answer)
+    from bellman.reporting.sheets import sheet
+
+    style = {"places": arguments.places, "full": arguments.full}
+    return sheet(answer, arguments.format, working=arguments.trace, **style)

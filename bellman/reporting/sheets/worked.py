@@ -1,0 +1,158 @@
+"""The sheet of a textbook method: its answer and, if wanted, the working."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from bellman.model.text import counted, label_text
+from bellman.reporting.sheets.boards import board, is_drawn, legend
+from bellman.reporting.sheets.parts import Heading, Paragraph, Part, Table
+from bellman.reporting.sheets.solution import terminal_note, value_name
+from bellman.reporting.sheets.style import GAP, MOST_STATES, MOST_STEPS, Style
+from bellman.solvers.textbook import Round, Stage, Sweep, Trace
+from bellman.solvers.textbook.settings import TIES
+from bellman.solvers.textbook.trace import EVALUATION, VALUE_ITERATION
+
+MOST_PAIRS = 250  # of a model whose every step gets a table
+MOST_COLUMNS = 6  # of states, or of actions
+
+
+class WorkedSheet:
+    def __init__(self, trace: Trace, style: Style) -> None:
+        self.trace, self.mdp, self.style = trace, trace.mdp, style
+        self.change = "sum of changes" if trace.settings.stop == "sum" else "largest change"
+        self.is_small = style.full or self.mdp.n_pairs <= MOST_PAIRS
+
+    def parts(self, working: bool) -> Iterator[Part]:
+        trace = self.trace
+        yield Heading(trace.method.capitalize(), 1)
+        yield Paragraph(f"{self.mdp}.")
+        yield Paragraph(self._conventions())
+        if is_drawn(self.mdp, self.style):
+            yield legend(self.mdp)
+        if working:
+            yield from self._working()
+            yield Heading("Answer")
+        yield Paragraph(f"{trace.reason} {trace.guarantee}")
+        yield from self._board(trace, trace)
+        yield from self._states(trace, trace, "policy", with_q=working and self.is_small)
+        yield from terminal_note(self.mdp, self.style)
+
+    def _conventions(self) -> str:
+        trace, settings = self.trace, self.trace.settings
+        arithmetic = "Exact arithmetic" if settings.exact else "Arithmetic in floats"
+        is_rounded = self.style.places is not None or not settings.exact
+        sentences = [arithmetic + ", printed rounded" * is_rounded]
+        if trace.sweeps:
+            order = "In-place" if settings.in_place else "Synchronous"
+            start = "0" if settings.start is None else "the given values"
+            sentences.append(f"{order} sweeps from {start}, until {settings.goal}")
+        else:
+            sentences.append("Each policy is evaluated by solving its equations")
+        if trace.sweeps and trace.rounds:
+            sentences.append(f"Values are {'reset' if settings.reset else 'kept'} between rounds")
+        if trace.method != EVALUATION:
+            sentences.append(TIES[settings.ties].capitalize())
+        return ". ".join(sentences) + "."
+
+    def _working(self) -> Iterator[Part]:
+        trace = self.trace
+        if trace.rounds:
+            yield from self._steps(trace.rounds, "round")
+        elif self.is_small and (
+            trace.method == VALUE_ITERATION or self.mdp.n_states > MOST_COLUMNS
+        ):
+            yield from self._steps(trace.sweeps, "sweep")
+        else:
+            yield Heading("Sweeps")
+            yield from self._sweep_table(trace.sweeps)
+        if not self.is_small:
+            yield Paragraph("The model is large. Add --full to see every state at every step.")
+
+    def _steps(self, steps: Sequence[Sweep | Round], noun: str) -> Iterator[Part]:
+        for step in self.style.some(steps, MOST_STEPS):
+            if step is None:
+                yield from self.style.omissions(len(steps), MOST_STEPS, noun)
+            else:
+                yield from self._sweep(step) if isinstance(step, Sweep) else self._round(step)
+
+    def _sweep(self, sweep: Sweep) -> Iterator[Part]:
+        yield Heading(f"Sweep {sweep.number:,}: {self.change} {self.style.working(sweep.change)}")
+        yield from self._board(sweep, sweep)
+        if self.style.full or not is_drawn(self.mdp, self.style):
+            yield from self._states(sweep, sweep, "policy")
+
+    def _round(self, this: Round) -> Iterator[Part]:
+        # The policy of the next round, which has the number of this one as its index.
+        following: Stage = (*self.trace.rounds, self.trace)[this.number]
+        work = f": {counted(len(this.sweeps), 'sweep')}" if this.sweeps else ""
+        yield Heading(f"Round {this.number:,}{work}")
+        if this.sweeps:
+            yield from self._sweep_table(this.sweeps, this.sweeps[0].number - 1)
+        if self.is_small:
+            if is_drawn(self.mdp, self.style):
+                yield Paragraph("The policy that is evaluated, and the values reached:")
+                yield from self._board(this, this)
+            if self.style.full or not is_drawn(self.mdp, self.style):
+                yield from self._states(this, following, "next policy", evaluated=this)
+        if changed := sum(a != b for a, b in zip(this.policy, following.policy, strict=True)):
+            yield Paragraph(f"Improvement changes the policy in {counted(changed, 'state')}.")
+
+    def _sweep_table(self, sweeps: Sequence[Sweep], before: int = 0) -> Iterator[Part]:
+        """One line a sweep, with its values if they fit."""
+        fits = self.style.full or self.mdp.n_states <= MOST_COLUMNS
+        states = self.mdp.states if fits else ()
+        header = ["sweep", *(f"v({label_text(state)})" for state in states), self.change]
+
+        def row(sweep: Sweep | None) -> list[str]:
+            if sweep is None:
+                return [GAP] * len(header)
+            numbers = [*(sweep.values.tolist() if fits else ()), sweep.change]
+            return [f"{sweep.number - before:,}", *map(self.style.working, numbers)]
+
+        shown = self.style.some(sweeps, MOST_STEPS if fits else 5)
+        yield Table(header, [row(sweep) for sweep in shown], range(len(header)))
+
+    def _board(self, values: Stage, policy: Stage) -> Iterator[Part]:
+        if is_drawn(self.mdp, self.style):
+            yield board(self.mdp, values.values, policy.actions.__getitem__, self.style)
+
+    def _states(
+        self,
+        stage: Stage,
+        chosen: Stage,
+        title: str,
+        *,
+        evaluated: Stage | None = None,
+        with_q: bool = True,
+    ) -> Iterator[Part]:
+        """One line a state: its value, its q for each action, and what the policies do."""
+        mdp, labels = self.mdp, self.mdp.graph.action_labels
+        in_columns = len(labels) <= MOST_COLUMNS
+        q_header = [f"q({label_text(action)})" for action in labels] if in_columns else ["q"]
+        policies = {"policy": evaluated, title: chosen} if evaluated else {title: chosen}
+        header = ["state", value_name(mdp), *(q_header if with_q else ()), *policies]
+
+        def q_cells(q: dict[Any, Any]) -> list[str]:
+            if in_columns:
+                return [self.style.working(q[action]) if action in q else "" for action in labels]
+            return [", ".join(f"{label_text(a)}: {self.style.working(q[a])}" for a in q)]
+
+        def row(index: int | None) -> list[str]:
+            if index is None:
+                return [GAP] * len(header)
+            return [
+                label_text(mdp.graph.states[index]),
+                self.style.working(stage.values.item(index)),
+                *(q_cells(stage.q_table[index]) if with_q else ()),
+                *(self._choice(policy, index) for policy in policies.values()),
+            ]
+
+        rows = [row(index) for index in self.style.some(range(mdp.n_states), MOST_STATES)]
+        yield Table(header, rows, range(1, len(header) - len(policies) if in_columns else 2))
+        yield from self.style.omissions(mdp.n_states, MOST_STATES, "state")
+
+    def _choice(self, stage: Stage, index: int) -> str:
+        entry = stage.policy[index]
+        if isinstance(entry, dict) and len(set(entry.values())) > 1:
+            return ", ".join(f"{label_text(a)}: {self.style.working(p)}" for a, p in entry.items())
+        return self.style.actions(stage.actions[index]) or "(terminal)"
