@@ -21,6 +21,10 @@ _ROLES = {"open": "", "goal": "target", "pit": "hole"}
 _MOST_LINES = 6
 
 
+def is_drawable(mdp: MDP) -> bool:
+    return mdp.n_states <= 5 and mdp.n_transitions <= 16
+
+
 def diagram(mdp: MDP, caption: str, solution: Solution | None = None) -> Diagram:
     """With a solution, it shows the values and marks the optimal actions."""
     arrows = tuple(

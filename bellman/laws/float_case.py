@@ -36,6 +36,14 @@ class FloatCase(Case):
         return 16 * self.tolerance * self._horizon
 
     @property
+    def is_telling(self) -> bool:
+        """Whether doubles hold the numbers, and the allowance is small beside the values."""
+        if 0 < 1 - self.mdp.discount < _ROUNDING:
+            return False
+        with np.errstate(all="ignore"):
+            return 1e-200 < self._unit < 1e200 and self.allowance < self._unit * self._horizon / 100
+
+    @property
     def affine(self) -> tuple[float, float]:
         scale, shift = super().affine
         return float(scale), float(shift) * self._unit

@@ -2,20 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import Any
 
 from bellman import operators, solvers
 from bellman.model import MDP
+from bellman.solvers import textbook
 
 
-def sweep_in_place(mdp: MDP, values: list[Fraction]) -> list[Fraction]:
+def sweep_in_place(mdp: MDP, values: Any) -> Any:
     """Back up each state in order, from the newest values."""
-    newest = [mdp.sign * value for value in values]
-    for state, rows in enumerate(mdp.rows):
-        q = [operators.q_value(row, mdp.discount, newest) for row in rows]
-        newest[state] = max(q, default=Fraction(0))
-    return [mdp.sign * value for value in newest]
+    options = {"start": values, "in_place": True, "threshold": 0, "max_sweeps": 1}
+    return textbook.value_iteration(mdp, **options).values
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,134 @@
+"""Statements that are false as they stand, each with its origin and the statement that is true."""
+
+from collections.abc import Callable
+from functools import partial
+
+from bellman import laws
+from bellman.claims.refutations import grids, predicates
+from bellman.claims.refutations.search import refute
+from bellman.claims.results import (
+    STATED,
+    Claim,
+    Examination,
+    Finding,
+    Origin,
+    Section,
+    Standing,
+    Verdict,
+)
+
+_PROBE = Origin(
+    Standing.PROBE,
+    "No tutorial says this. They state the hypothesis correctly, and this shows why it is needed.",
+)
+_PSEUDOCODE = Origin(Standing.IMPLIED, "Implied by the tutorials' pseudocode. None states it.")
+_CARRIED_OVER = Origin(
+    Standing.IMPLIED,
+    "One tutorial's advice, which is true in its own setting, where nothing ends. Here it is "
+    "carried over to another tutorial's episodes.",
+)
+
+
+def _false(
+    name: str, statement: str, origin: Origin, examine: Callable[[], Finding]
+) -> Examination:
+    return Examination(Claim(name, statement, Section.FALSE, origin), Verdict.REFUTED, examine)
+
+
+EXAMINATIONS = (
+    _false(
+        "contraction-any-norm",
+        "The Bellman backup is a contraction in any norm.",
+        _PROBE,
+        partial(
+            refute,
+            predicates.norms_grow,
+            "T is a contraction in the norm of the largest absolute entry.",
+            laws.contraction,
+        ),
+    ),
+    _false(
+        "greedy-only-if",
+        "Only a policy that puts all its weight on one best action reaches the maximum.",
+        STATED,
+        partial(
+            refute,
+            predicates.mixture_reaches_maximum,
+            "The maximum is reached exactly when all the weight is on best actions, however it is "
+            "shared among them.",
+            laws.best_mixture,
+        ),
+    ),
+    _false(
+        "affine-any-scale",
+        "Rewards αr + β leave the same policies optimal, whatever the sign of α.",
+        _PROBE,
+        partial(
+            refute,
+            predicates.scale_changes_policy,
+            "Rewards αr + β leave the same policies optimal if α > 0.",
+            laws.affine_invariance,
+        ),
+    ),
+    _false(
+        "step-penalty-episodic",
+        "A constant added to the reward of every step never changes the optimal policy.",
+        _CARRIED_OVER,
+        grids.step_penalty,
+    ),
+    _false(
+        "closer-is-better",
+        "A state that is nearer to the target has a higher value.",
+        STATED,
+        grids.closer_is_better,
+    ),
+    _false(
+        "small-change-small-error",
+        "Once a sweep changes the values by less than θ, they are within θ of v*.",
+        _PROBE,
+        partial(
+            refute,
+            predicates.error_exceeds_threshold,
+            "Once a sweep changes the values by less than θ, they are within γθ/(1−γ) of v*.",
+            laws.stopping_rule,
+            discount="99/100",
+        ),
+    ),
+    _false(
+        "stable-after-rough-evaluation",
+        "A policy is optimal if it is stable after being evaluated to a threshold θ.",
+        _PSEUDOCODE,
+        partial(
+            refute,
+            predicates.stable_but_not_optimal,
+            "A policy is optimal if it is stable after exact evaluation. After rough evaluation "
+            "to values v, it loses at most 2γ‖Tv − v‖/(1−γ).",
+            laws.greedy_loss,
+            unit=predicates.ROUGH_THRESHOLD / 2,
+        ),
+    ),
+    _false(
+        "stops-under-any-tie-break",
+        "Policy iteration that repeats until the policy is unchanged always stops.",
+        _PSEUDOCODE,
+        partial(
+            refute,
+            predicates.ties_cycle,
+            "It stops if it keeps the current action whenever that is among the best, or breaks "
+            "each tie in the same way every time.",
+            laws.policy_iteration,
+        ),
+    ),
+    _false(
+        "undiscounted-uniqueness",
+        "The equation v = Tv has only one solution at γ = 1 too.",
+        _PROBE,
+        partial(
+            refute,
+            predicates.has_two_fixed_points,
+            "The equation v = Tv has exactly one solution if γ < 1.",
+            laws.unique_fixed_point,
+            discount=1,
+        ),
+    ),
+)

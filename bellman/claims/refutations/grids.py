@@ -1,0 +1,89 @@
+"""The two refutations that are also shown on the tutorials' own grids."""
+
+from dataclasses import replace
+
+from bellman import examples, laws, solvers
+from bellman.claims import pictures
+from bellman.claims.evidence import Counterexample, Prose
+from bellman.claims.refutations import predicates
+from bellman.claims.refutations.search import NOT_FOUND, conclude, refute, tiny_grids
+from bellman.claims.results import Finding, Verdict
+from bellman.examples import GridWorld
+from bellman.model import Label
+from bellman.model.text import counted
+from bellman.model.transforms import with_step_cost
+from bellman.solvers import Solution
+
+_PENALTY = -10
+
+
+def step_penalty() -> Finding:
+    truth = (
+        "A constant added to every reward keeps the optimal policies while the process runs for "
+        "ever, or if an episode's end is paid the constant too."
+    )
+    found = refute(predicates.constant_changes_policy, truth, laws.affine_invariance)
+    cliff = examples.cliff()
+    (start,), (goal,) = cliff.states_of("start"), cliff.states_of("goal")
+    plain, harsh, kind = (solvers.solve(with_step_cost(cliff, -added)) for added in (0, -20, 2))
+    jumps = _one_step(harsh, start) <= set(cliff.states_of("cliff"))
+    arrives = goal in _reached(plain, start)
+    wanders = _reached(kind, start).isdisjoint(cliff.terminal_states)
+    if not (arrives and jumps and wanders):
+        return Finding(
+            Verdict.FAILED, "On the cliff, the constants did not have their known effect."
+        )
+    worth = [predicates.number(solution.value(start)) for solution in (plain, harsh, kind)]
+    on_the_cliff = (
+        Prose(
+            f"On the cliff the optimal path reaches the goal, and the start is worth {worth[0]}. "
+            f"Adding −20 to each step makes the first step a jump off the cliff, worth {worth[1]}. "
+            f"Adding +2 makes it best never to arrive, which is worth {worth[2]}."
+        ),
+        pictures.grid(cliff, harsh, "The cliff with −20 added to each step"),
+        pictures.grid(cliff, kind, "The cliff with +2 added to each step"),
+    )
+    return replace(found, evidence=found.evidence + on_the_cliff)
+
+
+def closer_is_better() -> Finding:
+    book = examples.forbidden_grid(penalty=_PENALTY)
+    in_the_book = predicates.nearer_is_worth_less(book, [((3, 2), (1, 5))])
+    for tried, world in enumerate(tiny_grids(_PENALTY)):
+        if in_the_book and (facts := predicates.nearer_is_worth_less(world)):
+            search = (
+                "Found by trying the grids with one target and any forbidden cells, a penalty of "
+                f"{_PENALTY} and γ = 0.9, in order of size. It held on the "
+                f"{counted(tried, 'grid')} before."
+            )
+            truth = (
+                "A farther state is never worth more if moves are sure and only reaching the "
+                "target pays. A penalty on the way can make a near cell worth less than a far one."
+            )
+            found = conclude(world, Counterexample(None, facts, search, truth), laws.optimality)
+            shown = (
+                _picture(world, "The smallest counterexample"),
+                Prose(f"The tutorial's own grid shows it too. {in_the_book[0]}"),
+                _picture(book, f"The 5 × 5 grid with a penalty of {_PENALTY}, at γ = 0.9"),
+            )
+            return replace(found, evidence=found.evidence + shown)
+    return NOT_FOUND
+
+
+def _picture(world: GridWorld, caption: str) -> pictures.Grid:
+    return pictures.grid(world, solvers.solve(world), caption)
+
+
+def _one_step(solution: Solution, state: Label) -> set[Label]:
+    """Where the optimal actions can lead."""
+    actions = solution.optimal_actions(state)
+    return {step.successor for a in actions for step in solution.mdp.outcomes(state, a)}
+
+
+def _reached(solution: Solution, start: Label) -> set[Label]:
+    reached, waiting = {start}, [start]
+    while waiting:
+        new = _one_step(solution, waiting.pop()) - reached
+        reached |= new
+        waiting += new
+    return reached
