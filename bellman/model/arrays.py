@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bellman.errors import InputError, LimitError
-from bellman.model.graph import Graph, Indices, offsets, transition_error
+from bellman.model.graph import Graph, Indices, gather, offsets, transition_error
 from bellman.model.table import Parts
 from bellman.model.text import quote
 
@@ -24,9 +24,7 @@ class _Matrix(NamedTuple):
     width: int
 
     def select(self, rows: Indices) -> "_Matrix":
-        counts = np.diff(self.starts)[rows]
-        starts = offsets(counts)
-        kept = np.arange(starts[-1]) + (self.starts[rows] - starts[:-1]).repeat(counts)
+        starts, kept = gather(self.starts, rows)
         return _Matrix(starts, self.columns[kept], self.entries[kept], self.width)
 
 

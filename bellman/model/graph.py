@@ -100,3 +100,10 @@ def offsets(counts: Sequence[int] | Indices) -> Indices:
     starts = np.zeros(len(counts) + 1, np.int64)
     np.cumsum(counts, out=starts[1:], dtype=np.int64)
     return starts
+
+
+def gather(starts: Indices, runs: Indices) -> tuple[Indices, Indices]:
+    """The `offsets` of these runs when put end to end, and where each of their items comes from."""
+    counts = starts[runs + 1] - starts[runs]
+    joined = offsets(counts)
+    return joined, np.arange(joined[-1]) + (starts[runs] - joined[:-1]).repeat(counts)

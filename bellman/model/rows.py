@@ -2,7 +2,7 @@
 
 import math
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -65,25 +65,30 @@ def exact_form(graph: Graph, probabilities: Column, rewards: Column, sign: int) 
     if sign < 0:
         expected = [-reward for reward in expected]
     going_on = weights if graph.ends is None else np.where(graph.ends, 0, weights)
-    successors, flat = tuple(graph.successor.tolist()), tuple(going_on.tolist())
-    spans = pairwise(graph.first_outcome.tolist())
-    rows = tuple(
-        _row(successors[a:b], flat[a:b], total, reward)
-        for (a, b), total, reward in zip(spans, totals.tolist(), expected, strict=True)
-    )
-    return ExactForm(tuple(rows[a:b] for a, b in pairwise(graph.first_pair.tolist())), adjustments)
+    spans = list(starmap(slice, pairwise(graph.first_outcome.tolist())))
+    successors = map(tuple(graph.successor.tolist()).__getitem__, spans)
+    kept = map(tuple(going_on.tolist()).__getitem__, spans)
+    rows = list(map(Row, successors, kept, totals.tolist(), expected))
+    for pair in _untidy_pairs(graph, going_on):
+        rows[pair] = _tidied(rows[pair])
+    by_state = tuple(tuple(rows[a:b]) for a, b in pairwise(graph.first_pair.tolist()))
+    return ExactForm(by_state, adjustments)
 
 
-def _row(
-    successors: tuple[int, ...], weights: tuple[int, ...], total: int, reward: Fraction
-) -> Row:
-    if 0 in weights or len(set(successors)) < len(successors):
-        merged: dict[int, int] = {}
-        for successor, weight in zip(successors, weights, strict=True):
-            if weight:
-                merged[successor] = merged.get(successor, 0) + weight
-        successors, weights = tuple(merged), tuple(merged.values())
-    return Row(successors, weights, total, reward)
+def _untidy_pairs(graph: Graph, weights: NDArray[Any]) -> list[int]:
+    """The pairs that have a weight of 0 or, as their successors do not rise, may repeat one."""
+    starts, untidy = graph.first_outcome[:-1], np.empty(len(weights), bool)
+    untidy[1:] = graph.successor[1:] <= graph.successor[:-1]
+    untidy[starts] = False
+    return list(np.logical_or.reduceat(untidy | (weights == 0), starts).nonzero()[0].tolist())
+
+
+def _tidied(row: Row) -> Row:
+    merged: dict[int, int] = {}
+    for successor, weight in zip(row.successors, row.weights, strict=True):
+        if weight:
+            merged[successor] = merged.get(successor, 0) + weight
+    return Row(tuple(merged), tuple(merged.values()), row.total, row.reward)
 
 
 def _over_common_denominators(graph: Graph, column: Column) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -5,73 +5,46 @@ from fractions import Fraction
 import numpy as np
 
 from bellman.model import MDP
-from bellman.model.floats import Floats
-from bellman.model.graph import Indices, offsets
+from bellman.model.floats import FloatForm, Floats
+from bellman.model.graph import Indices, gather
 from bellman.solvers.exact.linear.factors import float_solver
 
 _LARGEST_DISCOUNT = 1 - 1e-7  # nearer to 1, rounding hides the gaps between actions
-_ROUNDS = 100
-_SWEEPS = 8  # between evaluations: they cost less than one, and save several
+_ROUNDS = 40
+_SWEEPS = 6  # more before each evaluation than before the last: they carry news a step each
 
 
 def guess_policy(mdp: MDP) -> list[int]:
     """A position among each state's actions, found by policy iteration with lookahead."""
-    choices = np.zeros(mdp.n_states, np.intp)
-    if mdp.n_pairs:
-        with np.errstate(all="ignore"):
-            guide = _Guide(mdp)
-            choices[guide.live] = guide.search() - guide.first_pair
-    return list(choices.tolist())
-
-
-class _Guide:
-    def __init__(self, mdp: MDP) -> None:
-        self.form, self.size = mdp.floats, mdp.n_states
-        self.discount = min(float(mdp.discount), _LARGEST_DISCOUNT)
-        self.reward = _rewards_near_one(mdp)
-        counts = np.diff(self.form.first_pair)
-        self.live = np.flatnonzero(counts)
-        self.first_pair, self.counts = self.form.first_pair[self.live], counts[self.live]
-
-    def search(self) -> Indices:
-        q = self.reward
-        for _ in range(_ROUNDS):
-            for _ in range(_SWEEPS):
-                q = self.q(self.best(q))
-            pairs = self.greedy(q)
-            if (values := self.evaluate(pairs)) is None:
+    if not mdp.n_pairs:
+        return [0] * mdp.n_states
+    form, discount = mdp.floats, min(float(mdp.discount), _LARGEST_DISCOUNT)
+    q = reward = _rewards_near_one(mdp)
+    with np.errstate(all="ignore"):
+        for rounds in range(1, _ROUNDS + 1):
+            for _ in range(_SWEEPS * rounds):
+                q = reward + form.expect(discount * form.largest(q))
+            pairs = form.greedy(q)[1]
+            if (values := _evaluate(form, pairs[form.acting], reward, discount)) is None:
                 break
-            q = self.q(values)
-            if not (self.best(q)[self.live] - q[pairs]).max() > 1e-14 * np.abs(values).max():
+            q = reward + form.expect(discount * values)
+            if not (form.largest(q) - q[pairs])[form.acting].max() > 1e-14 * np.abs(values).max():
                 break
-        return pairs
+    return list((pairs - form.first_pair[:-1]).clip(0).tolist())
 
-    def q(self, values: Floats) -> Floats:
-        return self.reward + self.form.expect(self.discount * values)
 
-    def best(self, q: Floats) -> Floats:
-        values = np.zeros(self.size)
-        values[self.live] = np.maximum.reduceat(q, self.first_pair)
-        return values
-
-    def greedy(self, q: Floats) -> Indices:
-        beaten = q < self.best(q)[self.live].repeat(self.counts)
-        return np.minimum.reduceat(np.where(beaten, len(q), np.arange(len(q))), self.first_pair)
-
-    def evaluate(self, pairs: Indices) -> Floats | None:
-        form, diagonal = self.form, np.arange(self.size)
-        counts = form.first_outcome[pairs + 1] - form.first_outcome[pairs]
-        starts = offsets(counts)
-        taken = np.arange(starts[-1]) + (form.first_outcome[pairs] - starts[:-1]).repeat(counts)
-        solve = float_solver(
-            np.concatenate([diagonal, self.live.repeat(counts)]),
-            np.concatenate([diagonal, form.successor[taken]]),
-            np.concatenate([np.ones(self.size), -self.discount * form.probability[taken]]),
-            self.size,
-        )
-        reward = np.zeros(self.size)
-        reward[self.live] = self.reward[pairs]
-        return solve(reward) if solve else None
+def _evaluate(form: FloatForm, pairs: Indices, reward: Floats, discount: float) -> Floats | None:
+    states = np.arange(form.n_states)
+    starts, outcomes = gather(form.first_outcome, pairs)
+    solve = float_solver(
+        np.concatenate([states, states[form.acting].repeat(np.diff(starts))]),
+        np.concatenate([states, form.successor[outcomes]]),
+        np.concatenate([np.ones(len(states)), -discount * form.probability[outcomes]]),
+        len(states),
+    )
+    paid = np.zeros(len(states))
+    paid[form.acting] = reward[pairs]
+    return solve(paid) if solve else None
 
 
 def _rewards_near_one(mdp: MDP) -> Floats:
