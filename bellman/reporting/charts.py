@@ -9,9 +9,10 @@ from io import StringIO
 from typing import Any
 
 from markupsafe import Markup
-from matplotlib import cycler, style
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 COLOURS = ("#2f6fd0", "#d9730d", "#1f9470", "#b8489b", "#7a63d2", "#b39200", "#d1453b", "#2a9db8")
 GREY = "#7d8590"
@@ -20,7 +21,7 @@ _STYLE: dict[str, Any] = {
     "axes.edgecolor": GREY,
     "axes.grid": True,
     "axes.grid.axis": "y",
-    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.prop_cycle": cycler("color", COLOURS),
     "axes.spines.left": False,
     "axes.spines.right": False,
     "axes.spines.top": False,

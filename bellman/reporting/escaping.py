@@ -9,7 +9,7 @@ _MARKDOWN_SIGNS = re.compile(
     r"""[\\`*\[\]<>|&~$#@]
     | (?<![^\W_])_ | _(?![^\W_])    # inside a word, an underscore means nothing
     | :(?=\S) | (?<=www)\.          # emoji and links that GitHub makes unasked
-    | ^[-+=](?![\d.]) | (?<=^\d)[.)](?=\s) | (?<=^\d\d)[.)](?=\s)  # the start of a list""",
+    | ^[-+](?!\d) | ^\d+[.)](?!\S)  # the start of a list""",
     re.VERBOSE | re.IGNORECASE,
 )
 _LATEX_SIGNS = str.maketrans(
@@ -35,7 +35,7 @@ def markdown_text(text: object) -> str:
 
     def escaped(sign: re.Match[str]) -> str:
         # GitHub looks for maths after it has removed backslashes, but not across elements.
-        return "<span>$</span>" if sign[0] == "$" else "\\" + sign[0]
+        return "<span>$</span>" if sign[0] == "$" else f"{sign[0][:-1]}\\{sign[0][-1]}"
 
     return _MARKDOWN_SIGNS.sub(escaped, label_text(text).strip(" "))
 

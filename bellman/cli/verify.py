@@ -1,0 +1,65 @@
+"""`bellman verify [MODEL]`: examine the catalogue, or every law on one model."""
+
+import argparse
+import os
+import shlex
+
+from bellman.cli.models import add_model_arguments, open_model
+from bellman.errors import InputError
+from bellman.model.text import label_text, quote
+from bellman.reporting.terminal import console, progress
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_model_arguments(parser, optional=True)
+    parser.add_argument("--out", metavar="DIR", help="the report's folder (default: reports)")
+    parser.add_argument("--seed", metavar="N", type=int, default=0, help="of the generated cases")
+    parser.add_argument(
+        "--claim",
+        metavar="ID",
+        action="append",
+        help="only this claim (repeatable); with --out, writes verification-partial.*",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from bellman.reporting.verification import verify
+    from bellman.reporting.verification.summary import summary
+
+    if arguments.model is None and (arguments.discount is not None or arguments.minimize):
+        raise InputError("--discount and --minimize apply to a model. Name one, or leave them out.")
+    folder = _folder(arguments)
+    mdp = None if arguments.model is None else open_model(arguments)
+    with progress("Starting") as advance:
+        report = verify(
+            mdp,
+            arguments.seed,
+            claims=arguments.claim,
+            source=_source(arguments),
+            progress=lambda done, total, name: advance(name, done, total + 1),
+        )
+        advance("Writing the report", 99, 100)
+        paths = () if folder is None else report.save(folder)
+    console().print(summary(report.outline), soft_wrap=True)
+    if paths:
+        console().print(f"Wrote {label_text(paths[0])}, .md and .json.", soft_wrap=True)
+    return 0 if report.ok else 1
+
+
+def _folder(arguments: argparse.Namespace) -> str | None:
+    """Where the report goes, if anywhere. A bad place is refused now, before the long work."""
+    from bellman.reporting.verification.report import destinations
+
+    if arguments.claim and arguments.out is None:
+        return None
+    folder: str = "reports" if arguments.out is None else arguments.out
+    taken = map(os.path.realpath, destinations(folder, partial=bool(arguments.claim)))
+    if arguments.model and os.path.realpath(arguments.model) in taken:
+        raise InputError(f"The report would replace {quote(arguments.model)}. Give another --out.")
+    return folder
+
+
+def _source(arguments: argparse.Namespace) -> str:
+    """The model's arguments, as a shell must be given them."""
+    discount = [] if arguments.discount is None else ["--discount", arguments.discount]
+    return shlex.join([arguments.model or "", *discount, *["--minimize"] * arguments.minimize])

@@ -1,0 +1,54 @@
+"""The report in a terminal."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from bellman.claims.evidence import Agreement, Counterexample, Figures
+from bellman.claims.results import ClaimResult, Verdict
+from bellman.model.text import label_text
+from bellman.reporting.verification.outline import Outline
+
+_STYLES = {
+    Verdict.PROVED: "green",
+    Verdict.TESTED: "blue",
+    Verdict.REFUTED: "magenta",
+    Verdict.REPRODUCED: "cyan",
+    Verdict.MISPRINT: "yellow",
+    Verdict.INAPPLICABLE: "dim",
+    Verdict.FAILED: "bold red",
+}
+
+
+def summary(outline: Outline) -> Text:
+    """A line for each claim, details of those that failed or were asked for, and the totals."""
+    lines = [Text(label_text(outline.subject), "bold")]
+    width = max(len(tally.verdict) for tally in outline.tallies)
+    for part in outline.parts:
+        lines += [Text(), Text(part.heading, "bold")]
+        for claim in part.claims:
+            verdict = (claim.verdict.ljust(width), _STYLES[claim.verdict])
+            lines.append(Text.assemble("  ", verdict, "  ", claim.id))
+            details = _details(claim, chosen=outline.partial)
+            lines += [Text(" " * (width + 6) + label_text(line)) for line in details]
+    counts = ", ".join(f"{len(tally.claims)} {tally.verdict}" for tally in outline.tallies)
+    headline = (outline.headline, "bold green" if outline.run.ok else "bold red")
+    return Text("\n").join([*lines, Text(), Text.assemble(headline, f" {counts}.")])
+
+
+def _details(claim: ClaimResult, *, chosen: bool) -> Iterator[str]:
+    if not chosen and claim.verdict != Verdict.FAILED:
+        return
+    yield claim.statement
+    yield claim.summary
+    for block in claim.evidence:
+        if isinstance(block, Counterexample):
+            yield from block.facts
+            if block.truth:
+                yield f"What is true: {block.truth}"
+        elif isinstance(block, Figures):
+            for figure in block.figures:
+                if figure.agreement == Agreement.DIFFERENT:
+                    yield f"{figure.name}: printed {figure.printed}, recomputed {figure.recomputed}"
+    if not chosen:
+        yield f"Rerun: {claim.rerun}"

@@ -1,0 +1,131 @@
+"""Both kinds of report in a real browser: wide, narrow and printed."""
+
+import os
+import shutil
+
+import pytest
+
+from bellman import MDP, examples, verify
+from tests.reporting import samples
+
+OPEN_EVERY_FOLD = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
+OVERFLOW = "document.documentElement.scrollWidth - innerWidth"
+
+
+def hostile_model():
+    labels = samples.HOSTILE[:-1]
+    table = {
+        state: {state: [(1, state, index)], "next": [(1, labels[index - 1], 3)]}
+        for index, state in enumerate(labels)
+    }
+    return verify(MDP(table, discount=0.9))
+
+
+REPORTS = {
+    "catalogue": samples.catalogue,
+    "grid": lambda: verify(examples.frozen_lake()),
+    "hostile": hostile_model,
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "chrome"])), None
+    )
+    if program is None and os.environ.get("CI"):
+        pytest.fail("CI needs chromium on PATH.")
+    if program is None:
+        pytest.skip("There is no chromium on PATH.")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="module", params=REPORTS)
+def report(request):
+    return REPORTS[request.param]()
+
+
+@pytest.fixture(scope="module")
+def address(report, tmp_path_factory):
+    return report.save(tmp_path_factory.mktemp("report"))[0].as_uri()
+
+
+@pytest.fixture
+def page(browser, address):
+    """The report, offline. It must ask for no other file and log nothing."""
+    page, events = browser.new_page(offline=True), []
+    for kind in "request", "console", "dialog", "pageerror":
+        page.on(kind, lambda event: events.append(getattr(event, "url", event)))
+    page.goto(address)
+    yield page
+    page.close()
+    assert events == [address]
+
+
+def test_the_summary_leads_to_every_claim(page, report):
+    assert page.locator("#summary").bounding_box()["y"] < 300
+    shown = page.locator("article").evaluate_all(
+        "all => all.map(card => [card.id, card.querySelector('.badge').textContent])"
+    )
+    assert dict(shown) == {claim.id: claim.verdict for claim in report.claims}
+    assert page.locator("#summary a").count() == len(report.claims)
+    last = report.claims[-1]
+    page.locator(f"#summary a[href='#{last.id}']").click()
+    assert page.locator("article:target code").inner_text() == last.rerun
+
+
+def test_ids_are_unique_and_every_link_has_its_target(page):
+    ids = page.locator("[id]").evaluate_all("all => all.map(each => '#' + each.id)")
+    links = page.locator("a").evaluate_all("all => all.map(each => each.getAttribute('href'))")
+    assert len(ids) == len(set(ids))
+    assert set(links) <= set(ids)
+
+
+@pytest.mark.parametrize("width", [1280, 360])
+def test_nothing_is_wider_than_the_screen(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.evaluate(OPEN_EVERY_FOLD)
+    assert page.evaluate(OVERFLOW) <= 0
+
+
+def test_pictures_are_drawn_and_named(page):
+    pictures = page.locator("figure svg").evaluate_all(
+        "all => all.map(each => [each.getBoundingClientRect().height,"
+        " each.getAttribute('aria-label') || each.querySelector('title').textContent])"
+    )
+    assert pictures
+    assert all(height > 40 and name for height, name in pictures)
+    assert page.locator("script, img, iframe").count() == 0
+
+
+def test_maths_is_typeset(page):
+    texts = page.locator("math").evaluate_all("all => all.map(each => each.textContent)")
+    assert texts
+    assert [text for text in texts if "\\" in text or "&" in text] == []
+    base, index = page.locator("msub:visible").first.evaluate(
+        "it => [...it.children].map(each => each.getBoundingClientRect().bottom)"
+    )
+    assert index > base - 1
+
+
+def test_print_drops_the_contents_and_unfolds_the_evidence(page):
+    evidence = page.locator("details.printed > p").first
+    assert not evidence.is_visible()
+    page.emulate_media(media="print")
+    assert evidence.evaluate("it => it.checkVisibility()")
+    assert not page.locator("nav").is_visible()
+
+
+@pytest.mark.parametrize("report", ["catalogue"], indirect=True)
+def test_a_proof_folds_out_and_leads_to_its_lemmas(page):
+    card = page.locator("#contraction")
+    card.get_by_text("Theorem and proof").click()
+    card.locator(".theorem summary").first.click()
+    link = card.locator(".steps a").first
+    link.click()
+    lemma = page.locator(".theorem:target")
+    assert lemma.is_visible()
+    assert lemma.inner_text().startswith(link.inner_text())

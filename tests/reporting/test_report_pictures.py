@@ -1,0 +1,43 @@
+from itertools import combinations
+
+import pytest
+
+from bellman import MDP, examples, solve
+from bellman.claims import evidence, pictures
+from bellman.reporting.verification import diagrams, grids
+from tests.reporting import samples
+
+LOOP = MDP({"s": {"stay": [(1, "s", 1)], "quit": [(1, None, 3, True)]}}, discount=0.5)
+
+
+@pytest.mark.parametrize(
+    "mdp",
+    [LOOP, examples.machine(), examples.two_state(), examples.forest(), examples.three_state()],
+)
+def test_a_diagram_shows_every_transition_and_nothing_overlaps(mdp):
+    diagram = pictures.diagram(mdp, "A model.", solve(mdp))
+    drawing = diagrams.drawing(diagram)
+    assert sum(len(label.lines) for label in drawing.labels) == len(diagram.arrows)
+    assert not any(a.overlap(b) for a, b in combinations(drawing.nodes + drawing.labels, 2))
+
+
+def test_a_model_too_tangled_to_draw_is_a_table():
+    report = samples.report(these=(pictures.diagram(examples.forest(ages=9), "A forest."),))
+    assert "<svg" not in report.to_html()
+    assert "<td>cut</td>" in report.to_html()
+    assert "mermaid" not in report.to_markdown()
+
+
+@pytest.mark.parametrize("values", [(0.0, 1.0, 2.0), (-1.7e308, 0.0, 1.7e308)])
+def test_a_higher_value_is_a_deeper_colour(values):
+    cells = tuple(evidence.Cell(value, "") for value in values)
+    low, middle, high = map(grids.shading(evidence.Grid("", (cells,))), cells)
+    assert low > middle > high
+
+
+@pytest.mark.parametrize("logarithmic", [False, True])
+@pytest.mark.parametrize("heights", [(1.0,), (2.0, 2.0), (5e-324, 1.7e308), (1e-310, 1e-311)])
+def test_a_plot_takes_any_finite_heights(heights, logarithmic):
+    line = evidence.Series("line", tuple(enumerate(heights)))
+    plot = evidence.Plot("A plot.", "x", "y", (line,), logarithmic)
+    assert 'class="chart"' in samples.report(these=(plot,)).to_html()
