@@ -1,0 +1,115 @@
+"""Cutting a parameter's range into the pieces on which one policy is optimal.
+
+The exact solver gives an optimal policy at some fraction in a gap. That policy stays optimal
+until one of its gains changes sign, which leaves at most two smaller gaps. So a piece is never
+missed, however narrow, and a tie that changes no sign never cuts one.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
+from itertools import chain
+from typing import NamedTuple, TypeAlias
+
+from flint import fmpz_poly
+
+from bellman.errors import CheckFailedError
+from bellman.model import MDP
+from bellman.model.text import number_text
+from bellman.sensitivity.algebraic import Point, between, roots, sign_at
+from bellman.sensitivity.curves import Curves
+from bellman.solvers import Solution, solve
+
+Gains: TypeAlias = Sequence[Sequence[fmpz_poly]]  # by state, then by action
+Progress: TypeAlias = Callable[[int], object]  # told how many pieces have been found
+
+
+class Family(ABC):
+    """Models that differ in one parameter, from `low` to `high`."""
+
+    mdp: MDP
+    name: str  # of the parameter's SymPy symbol
+    letter: str  # by which text calls it
+    low: Point
+    high: Point
+    excluded: tuple[Point, ...]  # those of the two ends that are not part of the range
+
+    @abstractmethod
+    def at(self, point: Fraction) -> MDP: ...
+
+    @abstractmethod
+    def curves(self, choices: Sequence[int]) -> Curves: ...
+
+    @abstractmethod
+    def gains(self, curves: Curves) -> Gains: ...
+
+    def other_gains(self, curves: Curves) -> Iterable[fmpz_poly]:
+        """Of ways to do better that no single action shows."""
+        return ()
+
+
+class Stretch(NamedTuple):
+    """The policy is optimal from `low` to `high`, and so are the `best` actions of each state."""
+
+    low: Point
+    high: Point
+    choices: tuple[int, ...]
+    best: tuple[tuple[int, ...], ...]
+    curves: Curves
+
+
+def sweep(family: Family, progress: Progress | None = None) -> list[Stretch]:
+    stretches: list[Stretch] = []
+    gaps = [(family.low, family.high)]
+    while gaps:
+        low, high = gaps.pop()
+        stretch = _stretch_in(family, low, high)
+        stretches.append(stretch)
+        gaps += [gap for gap in ((stretch.high, high), (low, stretch.low)) if gap[0] != gap[1]]
+        if progress:
+            progress(len(stretches))
+    return sorted(stretches, key=lambda stretch: stretch.low)
+
+
+def distinct(polynomials: Iterable[fmpz_poly]) -> list[fmpz_poly]:
+    """Those that are not 0, each once, the quickest to work with first."""
+    unique = {tuple(polynomial.coeffs()): polynomial for polynomial in polynomials if polynomial}
+    return sorted(unique.values(), key=fmpz_poly.degree)
+
+
+def _stretch_in(family: Family, low: Point, high: Point) -> Stretch:
+    probe = between(low, high)
+    while True:
+        solution = solve(family.at(probe))
+        choices = tuple(map(int, solution.choices))
+        curves = family.curves(choices)
+        gains = family.gains(curves)
+        limits = distinct(chain(*gains, family.other_gains(curves)))
+        signs = {sign_at(limit, probe) for limit in limits}
+        if 0 not in signs:
+            break
+        probe = between(probe, high)  # a chance tie says nothing of either side
+    best = _confirmed(solution, curves, gains, probe, beaten=1 in signs)
+    for limit in limits:
+        for root in roots(limit, low, high, crossing=True):
+            low, high = (root, high) if root < probe else (low, min(high, root))
+    return Stretch(low, high, choices, best, curves)
+
+
+def _confirmed(
+    solution: Solution, curves: Curves, gains: Gains, probe: Fraction, *, beaten: bool
+) -> tuple[tuple[int, ...], ...]:
+    """The solver's optimal actions, once the polynomials agree with it."""
+    mdp = solution.mdp
+    best = tuple(
+        tuple(mdp.graph.position(index, action) for action in solution.optimal_actions(state))
+        for index, state in enumerate(mdp.states)
+    )
+    values = [mdp.sign * value for value in curves.at(probe, range(mdp.n_states))]
+    untied = any(gains[state][action] for state, actions in enumerate(best) for action in actions)
+    if beaten or untied or values != list(solution.values):
+        raise CheckFailedError(
+            f"The polynomials and the exact solver disagree at {number_text(probe)}, so no ranges "
+            "are given. Please report this model."
+        )
+    return best
