@@ -23,7 +23,7 @@ def solution_parts(solution: Solution, style: Style) -> Iterator[Part]:
     if not exact:
         error, loss = bound_text(solution.error_bound), bound_text(solution.policy_loss_bound)
         yield Paragraph(
-            f"Before rounding, the values are within {error} of v*. The policy loses at most {loss}."
+            f"Before rounding, values are within {error} of v*. The policy loses at most {loss}."
         )
     if is_drawn(mdp, style):
 
