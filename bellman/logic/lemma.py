@@ -11,6 +11,7 @@ from bellman.logic.kernel import (
     by_induction,
     by_instance,
     by_solvers,
+    formula_of,
     induction_hypothesis,
     one_less,
 )
@@ -65,6 +66,13 @@ class Lemma:
         """The lemma under a longer name, for a script that is replayed on several statements."""
         return replace(self, name=prefix + self.name)
 
+    def under_hypotheses(self, claim: Term) -> Term:
+        return Term("=>", all_of(*self.given).term, claim) if self.given else claim
+
+    @property
+    def statement(self) -> Term:
+        return self.under_hypotheses(all_of(*self.shows).term)
+
     @property
     def theorem(self) -> Theorem:
         theorem = self.proof.theorem
@@ -82,7 +90,8 @@ class Lemma:
         proof = Proof(self)
         try:
             self.script(proof)
-            require(proof.theorem, "the script ends before its conclusion")
+            concluded = proof.theorem is not None and formula_of(proof.theorem) is self.statement
+            require(concluded, "the script ends before its conclusion")
         except NotProvedError as error:
             return str(error)
         except RejectedError as error:
@@ -121,7 +130,7 @@ class Proof:
         self.counter = counter.variable
         name = self.counter.name
         prose = f"By induction on {name}: if {name} is positive, assume the lemma for {name} − 1."
-        self.lines.append(Line(prose, induction_hypothesis(self._statement, self.counter), ()))
+        self.lines.append(Line(prose, induction_hypothesis(self.lemma.statement, self.counter), ()))
 
     def step(
         self,
@@ -146,15 +155,8 @@ class Proof:
         """Prove what the lemma shows."""
         theorem = self._prove(prose, self.lemma.shows, facts, unfold, at, algebra).theorem
         if self.counter is not None:
-            theorem = by_induction(self._statement, self.counter, theorem)
+            theorem = by_induction(self.lemma.statement, self.counter, theorem)
         self.theorem = theorem
-
-    @property
-    def _statement(self) -> Term:
-        return self._given(all_of(*self.lemma.shows).term)
-
-    def _given(self, claim: Term) -> Term:
-        return Term("=>", all_of(*self.lemma.given).term, claim) if self.lemma.given else claim
 
     def _prove(
         self,
@@ -167,7 +169,7 @@ class Proof:
     ) -> Fact:
         facts = [each() if isinstance(each, Lemma) else each for each in cited]
         claim = all_of(*claims).term
-        goal = self._given(claim)
+        goal = self.lemma.under_hypotheses(claim)
         fixings = [exceptions(each) for each in claims if each.fixes] or [{}]
         require(
             all(goal.free.isdisjoint(fixing) for fixing in fixings),
@@ -179,7 +181,7 @@ class Proof:
         known = {part for formula in settled for part in conjuncts(formula)}
         search = Search(known, {each.defined for each in unfold}, points)
         if self.counter is not None:
-            goal = Term("=>", induction_hypothesis(self._statement, self.counter), goal)
+            goal = Term("=>", induction_hypothesis(self.lemma.statement, self.counter), goal)
             premises.append(no_integer_between(self.counter))
             search.note_index(one_less(Term(self.counter), self.counter), Term(self.counter))
         premises = list({each.formula: each for each in premises}.values())

@@ -36,7 +36,7 @@ _NOTATION = {each.defined for each in (ALL, SUM, MAX, POWER, NORM)}
 _KEYWORDS = {"if", "then", "else", *(each.name for each in _NOTATION)}
 
 # How tightly each form binds. A part that binds less tightly than its place asks is bracketed.
-OPEN, IMPLIES, OR, AND, RELATION, PLUS, TIMES, RAISED, ATOM = range(9)
+OPEN, IMPLIES, OR, AND, RELATION, PLUS, QUOTIENT, TIMES, RAISED, ATOM = range(10)
 # The level of the whole, the levels asked of its parts, the text, and the LaTeX.
 _FORMS: dict[str, tuple[int, tuple[int, ...], str, str]] = {
     "=>": (IMPLIES, (OR, OR), "# ⇒ #", r"# \Rightarrow #"),
@@ -48,11 +48,11 @@ _FORMS: dict[str, tuple[int, tuple[int, ...], str, str]] = {
     "differs": (RELATION, (PLUS, PLUS), "# ≠ #", r"# \ne #"),
     "<": (RELATION, (PLUS, PLUS), "# < #", r"# \lt #"),
     "<=": (RELATION, (PLUS, PLUS), "# ≤ #", r"# \le #"),
-    "+": (PLUS, (PLUS, TIMES), "# + #", "# + #"),
-    "-": (PLUS, (PLUS, TIMES), "# − #", "# - #"),
+    "+": (PLUS, (PLUS, QUOTIENT), "# + #", "# + #"),
+    "-": (PLUS, (PLUS, QUOTIENT), "# − #", "# - #"),
     "negative": (PLUS, (RAISED,), "−#", "-#"),
     "*": (TIMES, (TIMES, RAISED), "#·#", r"# \cdot #"),
-    "/": (TIMES, (TIMES, RAISED), "#/#", r"\frac{#}{#}"),
+    "/": (QUOTIENT, (TIMES, RAISED), "#/#", r"\frac{#}{#}"),
     "ite": (
         OPEN,
         (OR, OR, OR),

@@ -80,20 +80,21 @@ def _shape(term: Term) -> tuple[object, tuple[Term, ...]]:
 
 def require_unsatisfiable(commands: str, logic: str) -> None:
     for solver, ask in (("z3", _ask_z3), ("cvc5", _ask_cvc5)):
-        answer = ask(commands, logic)
+        try:
+            answer = ask(commands, logic)
+        except Exception as error:  # A solver that breaks has confirmed nothing.
+            answer = repr(error)
         require(answer == "unsat", f"{solver} did not confirm it (its answer: {answer})")
 
 
 def _ask_z3(commands: str, logic: str) -> str:
     import z3
 
-    solver = z3.SolverFor(logic) if logic == ALGEBRA else z3.SimpleSolver()
-    solver.set("timeout", TIME_LIMIT_MS)
-    try:
-        solver.from_string(commands)
-        return str(solver.check())
-    except z3.Z3Exception as error:
-        return f"error {error}"
+    context = z3.Context()  # A new one, so that no earlier step can steer this search.
+    solver = z3.SolverFor(logic, context) if logic == ALGEBRA else z3.SimpleSolver(context)
+    solver.set(timeout=TIME_LIMIT_MS, ctrl_c=False)
+    solver.from_string(commands)
+    return str(solver.check())
 
 
 def _ask_cvc5(commands: str, logic: str) -> str:
@@ -103,10 +104,7 @@ def _ask_cvc5(commands: str, logic: str) -> str:
     solver.setOption("tlimit-per", str(TIME_LIMIT_MS))
     parser = cvc5.InputParser(solver)
     parser.setStringInput(cvc5.InputLanguage.SMT_LIB_2_6, commands, logic)
-    try:
-        while not (command := parser.nextCommand()).isNull():
-            if complaint := command.invoke(solver, parser.getSymbolManager()).strip():
-                return f"error {complaint}"
-        return str(solver.checkSat())
-    except RuntimeError as error:
-        return f"error {error}"
+    while not (command := parser.nextCommand()).isNull():
+        if complaint := command.invoke(solver, parser.getSymbolManager()):
+            return str(complaint)
+    return str(solver.checkSat())

@@ -43,26 +43,37 @@ def transcribe(claim: str, theorems: Sequence[Lemma], assumed: str | None = None
         return ClaimProof(claim, failure=str(error))
 
 
-def obligations(theorems: Sequence[Lemma]) -> tuple[str, ...]:
-    """Every distinct SMT-LIB script that the theorems rest on. Each is unsatisfiable."""
-    roots: list[Theorem] = [each.theorem for each in theorems]
-    scripts = (each.obligation for each in _in_order(roots, lambda each: each.premises))
-    return tuple(f"{script}\n(check-sat)\n" for script in dict.fromkeys(scripts) if script)
+def obligations(theorems: Sequence[Lemma]) -> dict[str, str]:
+    """Every distinct SMT-LIB script that the theorems rest on, by a file name that says which
+    lemma needs it first. Each is unsatisfiable."""
+    names: dict[str, str] = {}
+    done: dict[Theorem, None] = {}
+    for lemma in _in_order(theorems, _cited):
+        new = _in_order([lemma.theorem], lambda theorem: theorem.premises, done)
+        scripts = dict.fromkeys(each.obligation for each in new if each.obligation)
+        for number, script in enumerate(scripts, start=1):
+            names.setdefault(script, f"{lemma.name}-{number}.smt2")
+    return {name: f"{script}\n(check-sat)\n" for script, name in names.items()}
 
 
-def _in_order(roots: Iterable[_Node], needs: Callable[[_Node], Iterable[_Node]]) -> list[_Node]:
-    """The roots and all that they need, each after what it needs."""
-    done: dict[_Node, None] = {}
+def _in_order(
+    roots: Iterable[_Node],
+    needs: Callable[[_Node], Iterable[_Node]],
+    done: dict[_Node, None] | None = None,
+) -> list[_Node]:
+    """The roots and all that they need, each after what it needs, but for those already done."""
+    seen = {} if done is None else done
+    before = len(seen)
 
     def visit(node: _Node) -> None:
-        if node not in done:
+        if node not in seen:
             for needed in needs(node):
                 visit(needed)
-            done[node] = None
+            seen[node] = None
 
     for root in roots:
         visit(root)
-    return list(done)
+    return list(seen)[before:]
 
 
 def _cited(lemma: Lemma) -> list[Lemma]:

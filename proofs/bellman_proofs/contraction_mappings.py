@@ -22,7 +22,7 @@ def fixed_points_coincide(proof: Proof) -> None:
 
 
 _steps = function(j, distance(j, j + 1))
-_first = _steps(0)
+_first = distance(0, 1)
 
 
 @lemma(
@@ -31,7 +31,7 @@ _first = _steps(0)
         γ < 1,
         k >= 0,
         k <= N,
-        every(j.below(N), _steps(j + 1) <= γ * _steps(j)),
+        every(j.below(N), distance(j + 1, j + 2) <= γ * _steps(j)),
         distance(k, k) == 0,
         every(j.below(N), distance(k, j + 1) <= distance(k, j) + _steps(j)),
     ],

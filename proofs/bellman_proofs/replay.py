@@ -1,6 +1,7 @@
 """Which theorems prove which claim, and the replay of their proofs."""
 
 from collections.abc import Mapping
+from difflib import get_close_matches
 
 from bellman.errors import InputError
 from bellman.logic.lemma import Lemma
@@ -167,12 +168,14 @@ def replay_all() -> tuple[ClaimProof, ...]:
     return tuple(map(replay, CLAIM_IDS))
 
 
-def smtlib(claim: str) -> tuple[str, ...]:
-    """The obligations of a proved claim, as SMT-LIB scripts for any solver to confirm."""
-    return obligations(_theorems(claim))
+def smtlib(*claims: str) -> dict[str, str]:
+    """The obligations of proved claims, by file name, as SMT-LIB for any solver to confirm."""
+    return obligations([theorem for claim in claims for theorem in _theorems(claim)])
 
 
 def _theorems(claim: str) -> tuple[Lemma, ...]:
     if claim not in THEOREMS:
-        raise InputError(f"no claim {claim!r} has a proof; choose from: {', '.join(CLAIM_IDS)}")
+        close = get_close_matches(claim, CLAIM_IDS, n=1)
+        remedy = f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(CLAIM_IDS)}."
+        raise InputError(f"There is no proof of a claim {claim!r}. {remedy}")
     return THEOREMS[claim]
