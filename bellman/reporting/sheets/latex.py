@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from bellman.reporting.escaping import latex_text
 from bellman.reporting.sheets.parts import Board, Heading, Paragraph, Part, Table
+from bellman.reporting.sheets.style import GAP
 
-LINE = 100  # about how many characters fit across the page
-MOST_COLUMNS = 10
+# In characters.
+LINE = 96  # across the page
+PADDING = 3  # of a column
+LONGEST_WORD = 18  # a longer one, such as a fraction, may break across lines
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
@@ -16,13 +19,14 @@ _PREAMBLE = r"""\documentclass{article}
   \usepackage[T1]{fontenc}
   % A character that pdfLaTeX cannot set appears as its code point.
   \newcommand{\provide}[2]{\ifcsname u8:\detokenize{#1}\endcsname\else
-    \DeclareUnicodeCharacter{#2}{[U+#2]}\fi}
+    \DeclareUnicodeCharacter{#2}{[U+#2]\allowbreak}\fi}
 \else
   \newcommand{\provide}[2]{}
 \fi
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
 \setlength{\LTleft}{0pt}
+\renewcommand{\arraystretch}{1.15}
 \sloppy
 \newsavebox{\board}"""
 
@@ -63,39 +67,57 @@ def _latex(part: Part) -> str:
 
 
 def _text(text: str) -> str:
-    """Inert text, in which a long word such as a fraction may break across lines."""
-    text = _MINUS.sub("−", text)
-    pieces = re.findall(r"\S{16}(?=\S{4})|\S+|\s+", text)
-    inert = [_LIGATURE.sub(r"\1{}", latex_text(piece)).translate(_SIGNS) for piece in pieces]
-    # The comment sign keeps the source's lines within TeX's buffer.
-    breaks = ["\\allowbreak%\n" if len(piece) == 16 else "" for piece in pieces]
-    return "".join(piece + gap for piece, gap in zip(inert, breaks, strict=True))
+    return " ".join(map(_word, _MINUS.sub("−", text).split(" ")))
+
+
+def _word(word: str) -> str:
+    pieces = [word] if len(word) <= LONGEST_WORD else re.findall(".{1,8}", word)
+    inert = (_LIGATURE.sub(r"\1{}", latex_text(piece)).translate(_SIGNS) for piece in pieces)
+    # The line's end keeps the source within TeX's buffer, however long the word.
+    return "\\allowbreak%\n".join(inert)
+
+
+def _width(text: str) -> int:
+    """Past Latin-1, a character may be set as its code point."""
+    return sum(1 if ord(sign) < 256 or sign in _MATHS or sign == GAP else 10 for sign in text)
+
+
+def _widths(table: Table) -> tuple[list[int], list[int]]:
+    """What each column would like, and the least that it needs."""
+    wanted = [
+        max(map(_width, cells)) + PADDING for cells in zip(table.header, *table.rows, strict=True)
+    ]
+    return wanted, [min(width, LONGEST_WORD + PADDING) for width in wanted]
 
 
 def _page_wide(table: Table) -> Iterator[Table]:
     """A table of many columns in slices, each with the first column."""
-    count = len(table.header)
-    for first in range(1, count, MOST_COLUMNS):
-        kept = [0, *range(first, min(first + MOST_COLUMNS, count))]
+    _, needed = _widths(table)
+    slices = [[0]]
+    for column in range(1, len(needed)):
+        if sum(needed[kept] for kept in slices[-1]) + needed[column] > LINE:
+            slices.append([0])
+        slices[-1].append(column)
+    for kept in slices:
         header, *rows = ([row[column] for column in kept] for row in (table.header, *table.rows))
         yield Table(header, rows, {new for new, old in enumerate(kept) if old in table.right})
 
 
 def _table(table: Table) -> str:
-    cells = zip(table.header, *table.rows, strict=True)
-    widths = [min(max(map(len, column)), LINE // 2) + 3 for column in cells]
+    wanted, needed = _widths(table)
+    granted = min(1, (LINE - sum(needed)) / (sum(wanted) - sum(needed) or 1))
 
     def column(position: int) -> str:
-        if sum(widths) <= LINE and max(widths) <= LINE // 2:
+        if wanted[position] == needed[position]:
             return "r" if position in table.right else "l"
         side = "left" if position in table.right else "right"
-        share = widths[position] / max(sum(widths), LINE)
+        share = (needed[position] + granted * (wanted[position] - needed[position])) / LINE
         width = rf"\dimexpr{share:.3f}\linewidth-2\tabcolsep\relax"
         return rf">{{\ragged{side}\arraybackslash}}p{{{width}}}"
 
     return "\n".join(
         [
-            rf"{{\small\begin{{longtable}}{{{''.join(map(column, range(len(widths))))}}}",
+            rf"{{\small\begin{{longtable}}{{{''.join(map(column, range(len(wanted))))}}}",
             rf"{_row(table.header)} \hline \endhead",
             *map(_row, table.rows),
             r"\end{longtable}}",

@@ -56,7 +56,7 @@ def _exact_table(solution: Solution, style: Style) -> Iterator[Part]:
         if index is None:
             return [GAP] * 4
         state, value = solution.mdp.graph.states[index], solution.values[index]
-        best = style.actions(solution.optimal_actions(state)) or "(terminal)"
+        best = ", ".join(map(label_text, solution.optimal_actions(state))) or "(terminal)"
         return [label_text(state), style.decimal(value), best, style.fraction(value)]
 
     rows = [row(index) for index in style.some(range(solution.mdp.n_states), MOST_STATES)]

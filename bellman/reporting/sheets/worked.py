@@ -52,6 +52,8 @@ class WorkedSheet:
             sentences.append(f"Values are {'reset' if settings.reset else 'kept'} between rounds")
         if trace.method != EVALUATION:
             sentences.append(TIES[settings.ties].capitalize())
+        if self.mdp.discount == 1:
+            sentences.append("At discount 1, errors are measured against the exact solution")
         return ". ".join(sentences) + "."
 
     def _working(self) -> Iterator[Part]:

@@ -8,6 +8,8 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import gmpy2
@@ -110,9 +112,9 @@ class Arithmetic(ABC):
 
     def _in_place(self, values: Vector, chances: Vector | None) -> tuple[Vector, Vector]:
         pairs, step = self.pairs, self.scale * (1 if chances is None else chances.scale)
-        # Each state may divide by `step` once more than the one before, so make room for all.
-        require_digits((step.bit_length() - 1) * len(pairs.acting), len(self.weight))
-        room = step ** len(pairs.acting)
+        # Each link of a chain divides by `step` once more, so make room for the longest.
+        require_digits((step.bit_length() - 1) * self._longest_chain, len(self.weight))
+        room = step**self._longest_chain
         after, scale = np.zeros_like(values.entries), values.scale * room
         after[pairs.acting] = values.entries[pairs.acting] * room
         q = self.reward * scale
@@ -123,6 +125,14 @@ class Arithmetic(ABC):
             total = q[a:b].max() if chances is None else q[a:b] @ chances.entries[a:b]
             after[state] = self._divide(total, step)
         return Vector(after, scale), Vector(q, scale * self.scale)
+
+    @cached_property
+    def _longest_chain(self) -> int:
+        """Of states that each read the new value of the one before, in a sweep in place."""
+        lengths = np.zeros(self.mdp.n_states, np.intp)
+        for state, (a, b) in enumerate(pairwise(self.first_outcome[self.mdp.graph.first_pair])):
+            lengths[state] = 1 + lengths[self.successor[a:b]].max(initial=0)
+        return int(lengths.max())
 
 
 class Rationals(Arithmetic):

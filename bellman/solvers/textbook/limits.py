@@ -1,5 +1,7 @@
 """A trace keeps every sweep, and exact values gain digits with each. Past these limits it stops."""
 
+import math
+
 from bellman.errors import LimitError
 
 MAX_SWEEPS = 250_000
@@ -11,10 +13,10 @@ _FEWER = "set max_sweeps (--max-sweeps) or a larger threshold, or use solve, whi
 
 def require_digits(bits: int, numbers: int) -> None:
     """Refuse `numbers` exact numbers over a denominator of so many bits, if that is too much."""
-    if bits > MAX_DIGITS * 3.32 or bits * numbers > 8 * MAX_BYTES:
+    if bits > MAX_DIGITS * math.log2(10) or bits * numbers > 8 * MAX_BYTES:
         raise LimitError(
-            f"The exact values need denominators of over {int(bits / 3.33):,} digits, too long "
-            f"for a trace. Work in floats (exact=False, --floats), {_FEWER}."
+            f"The exact values pass a trace's limit of {MAX_DIGITS:,} digits each, or "
+            f"{MAX_BYTES // 10**6} MB in all. Work in floats (exact=False, --floats), {_FEWER}."
         )
 
 

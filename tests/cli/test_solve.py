@@ -1,0 +1,117 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from bellman.cli import main
+
+
+@pytest.fixture
+def solve(capsys):
+    def run(*words, status=0):
+        assert main(["solve", *map(str, words)]) == status
+        out, err = capsys.readouterr()
+        assert not (out if status else "")
+        return err if status else out
+
+    return run
+
+
+def test_a_table(solve):
+    assert ["A", "1.51601", "0", "805/531"] in map(
+        str.split, solve("example:three-state").split("\n")
+    )
+
+
+def test_gymnasium(solve):
+    assert "4348890/63127201" in solve("gym:FrozenLake-v1", "--discount", "0.9")
+
+
+def test_json(solve):
+    exact = json.loads(solve("example:machine", "--json"))
+    assert (exact["values"], exact["policy"]) == (["9550/109", "8050/109"], ["run", "fix"])
+    rough = json.loads(solve("example:machine", "--json", "--tolerance", "1e-6"))
+    assert rough["values"] == pytest.approx([9550 / 109, 8050 / 109], abs=1e-6)
+
+
+def test_a_typo_shows_as_a_terminal_state(solve, tmp_path):
+    path = tmp_path / "model.csv"
+    path.write_text("state,action,next_state,probability,reward\nworn,run,wron,1,4\n")
+    assert "worth 0): 'wron'." in solve(path, "--discount", "0.9")
+
+
+def test_a_map_file(solve, tmp_path):
+    path = tmp_path / "line.grid"
+    path.write_text("discount = 0.5\nS.G\n")
+    assert "| S → |  →  |  G  |" in solve(path)
+
+
+def test_a_trace_is_of_value_iteration_unless_told(solve):
+    text = solve("example:three-state", "--trace", "--stop", "sum", "--threshold", "0.01")
+    assert "Sweep 2: sum of changes 0.35" in text
+    assert "Stopped after 4 sweeps" in text
+    assert "optimal" not in text
+
+
+def test_the_cliffs_rounds(solve):
+    options = "--policy uniform --ties share --stop largest --threshold 0.001 --format markdown"
+    text = solve("example:cliff", "--method", "policy-iteration", "--trace", *options.split())
+    assert [line for line in text.split("\n") if line.startswith("## Round")] == [
+        "## Round 1: 60 sweeps",
+        "## Round 2: 72 sweeps",
+        "## Round 3: 44 sweeps",
+        "## Round 4: 12 sweeps",
+        "## Round 5: 1 sweep",
+    ]
+
+
+def test_modified_policy_iteration_in_floats(solve):
+    options = "--method modified-policy-iteration --sweeps 3 --floats --in-place --trace"
+    text = solve("example:machine", *options.split())
+    assert "Round 2: 3 sweeps" in text
+    assert "In-place" in text
+    assert "87.6147" in text
+
+
+def test_a_policy_and_a_start_from_a_file(solve, tmp_path):
+    path = tmp_path / "answer.json"
+    path.write_text(solve("example:machine", "--json"))
+    text = solve(
+        "example:machine", "--method", "policy-evaluation", "--policy", path, "--start", path
+    )
+    assert "Stopped after 1 sweep" in text
+    assert "exactly the policy's values" in text
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("example:nothing", "three-state"),
+        ("example:machine --tolerance 0", "tolerance"),
+        ("example:machine --in-place", "--in-place needs --method"),
+        ("example:machine --trace --reset", "--reset needs --method policy-iteration."),
+        ("example:machine --trace --tolerance 0.1", "use --threshold"),
+        ("example:machine --trace --json", "--json"),
+        ("example:machine --trace --threshold x", "threshold"),
+        ("example:machine --method policy-evaluation", "--policy"),
+        ("example:machine --method policy-evaluation --policy missing.json", "missing.json"),
+        ("example:machine --discount 1 --trace", "for ever"),
+    ],
+)
+def test_bad_input_gets_one_line(solve, words, message):
+    error = solve(*words.split(), status=2)
+    assert message in error
+    assert error.count("\n") == 1
+
+
+@pytest.mark.parametrize("extra", [[], ["--trace"], ["--tolerance", "1e-6"], ["--json"]])
+def test_a_small_model_loads_nothing_heavy(extra):
+    script = (
+        "import sys; from bellman.cli import main; main(sys.argv[1:]);"
+        "heavy = {'sympy', 'scipy', 'numba', 'z3', 'hypothesis', 'matplotlib'} & set(sys.modules);"
+        "sys.exit(', '.join(heavy) or 0)"
+    )
+    command = [sys.executable, "-c", script, "solve", "example:frozen-lake", *extra]
+    done = subprocess.run(command, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
