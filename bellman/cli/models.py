@@ -3,6 +3,7 @@
 import argparse
 import sys
 import warnings
+from collections.abc import Sequence
 
 from bellman.errors import InputError
 from bellman.model import MDP
@@ -14,32 +15,39 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, optional: bool = Fal
         "model",
         metavar="MODEL",
         nargs="?" if optional else None,
-        help="a file (.json, .csv, .tsv, .npz, .drn), example:NAME or gym:ID",
+        help="a file (.json, .csv, .tsv, .npz, .drn, .grid), example:NAME or gym:ID",
     )
     parser.add_argument("--discount", metavar="G", help="the discount, such as 0.9 or 9/10")
     parser.add_argument("--minimize", "--minimise", action="store_true", help="rewards are costs")
+    parser.add_argument(
+        "--select", metavar="NAME", help="one idoutcome of a CSV file, or one reward model of a DRN"
+    )
 
 
 def open_model(arguments: argparse.Namespace) -> MDP:
-    """The model that was named. What was rescaled is said on standard error."""
-    mdp = _named(arguments.model, arguments.discount)
+    """The model that was named. What was assumed or rescaled is said on standard error."""
+    mdp, notes = _named(arguments.model, arguments.discount, arguments.select)
     if arguments.minimize:
         mdp = mdp.replace(minimize=True)
-    if note := mdp.adjustment_note():
+    for note in filter(None, [*notes, mdp.adjustment_note()]):
         print(note, file=sys.stderr)
     return mdp
 
 
-def _named(name: str, discount: str | None) -> MDP:
+def _named(name: str, discount: str | None, select: str | None) -> tuple[MDP, Sequence[str]]:
     if name.startswith("example:"):
-        from bellman import examples
+        from bellman.examples import named
 
-        return examples.named(name.removeprefix("example:")).replace(discount=discount)
+        return named(name.removeprefix("example:")).replace(discount=discount), ()
     if name.startswith("gym:"):
-        return _from_gymnasium(name.removeprefix("gym:"), discount)
-    from bellman.formats import load
+        return _from_gymnasium(name.removeprefix("gym:"), discount), ()
+    if name.lower().endswith(".grid"):
+        from bellman.examples import load_grid
 
-    return load(name, discount)
+        return load_grid(name, discount), ()
+    from bellman.formats import read_model
+
+    return read_model(name, discount, select=select)
 
 
 def _from_gymnasium(env_id: str, discount: str | None) -> MDP:

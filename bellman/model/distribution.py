@@ -47,7 +47,7 @@ def is_rounded(row: Sequence[Fraction], epsilon: float = sys.float_info.epsilon)
     >>> is_rounded([Fraction("0.333")] * 3), is_rounded([Fraction("0.5"), Fraction("0.499")])
     (True, False)
     """
-    miss = abs(sum(row) - 1)
+    miss = abs(sum(row, Fraction(0)) - 1)
     if miss <= (float(_float_allowance(len(row), epsilon)) if epsilon else 0):
         return True
     return miss < min(LARGEST_MISS, _print_allowance([entry for entry in row if entry]))

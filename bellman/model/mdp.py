@@ -1,5 +1,6 @@
 """The model: a finite Markov decision process, immutable and always valid."""
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -226,10 +227,13 @@ class MDP:
             return False
         if all(map(np.array_equal, self._arrays(), other._arrays())):
             return True
-        return all(mine == theirs for mine, theirs in zip(self.pairs(), other.pairs(), strict=True))
+        return all(map(operator.eq, self._possible_outcomes(), other._possible_outcomes()))
 
     def __hash__(self) -> int:
         return hash(self._outline())
+
+    def _possible_outcomes(self) -> Iterator[list[Outcome]]:
+        return ([step for step in outcomes if step.probability] for *_, outcomes in self.pairs())
 
     def _outline(self) -> tuple[object, ...]:
         return self.states, self.graph.actions, self.discount, self.minimize

@@ -11,7 +11,7 @@ from bellman.model import MDP
 from bellman.model.answers import Mixture, pure
 from bellman.model.column import Column
 from bellman.model.numbers import ratio
-from bellman.solvers.answers import Improvement, Judgement
+from bellman.solvers.answers import Improvement, Judgement, Number
 from bellman.solvers.exact.answers import ExactEvaluation, ExactSolution
 from bellman.solvers.exact.evaluating import evaluate
 from bellman.solvers.exact.improving import scaled_q
@@ -23,7 +23,8 @@ _TRIALS = 30
 def judge(mdp: MDP, values: Column | None, policy: Sequence[Mixture] | None) -> Judgement:
     best = solve(mdp)
     error, worst = (None, None) if values is None else _value_error(best, values)
-    loss, change, alone = None, None, True
+    loss: Number | None = None
+    change, alone = None, True
     if policy is not None:
         loss = Fraction(0)
         if not _surely_optimal(best, policy):

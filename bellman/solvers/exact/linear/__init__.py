@@ -7,6 +7,7 @@ then lifted digit by digit against exact residuals until its fractions can be re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from typing import Any
 
 from bellman.errors import CheckFailedError
 from bellman.model import Row
@@ -40,7 +41,7 @@ def _solve_dense(system: System) -> Vector:
     for start, row in zip(range(0, size**2, size), system.rows, strict=True):
         for column, entry in row.items():
             matrix[start + column] = entry
-    solution = fmpz_mat(size, size, matrix).solve(fmpz_mat(size, 1, system.right))
+    solution: Any = fmpz_mat(size, size, matrix).solve(fmpz_mat(size, 1, system.right))
     numerators, denominator = solution.numer_denom()
     return Vector(list(map(int, numerators.entries())), int(denominator) * system.denominator)
 

@@ -1,0 +1,114 @@
+"""The checker accepts exactly the right answers: it is tried on every near miss too."""
+
+import itertools
+import math
+from fractions import Fraction
+
+import pytest
+
+from bellman import MDP, checker
+from bellman.model.answers import pure
+from tests.exact.reference import all_policies, policy_values, small_model
+
+HALF = Fraction(1, 2)
+
+
+def scaled(values):
+    finite = [0 if value == -math.inf else value for value in values]
+    denominator = math.lcm(*(Fraction(value).denominator for value in finite))
+    return [int(value * denominator) for value in finite], denominator
+
+
+def lost(values):
+    return {state for state, value in enumerate(values) if value == -math.inf}
+
+
+def positions(policy):
+    return [-1 if action is None else action for action in policy]
+
+
+def cases(discount, rewards):
+    for seed in range(40):
+        mdp = small_model(seed, discount, rewards)
+        if len(policies := all_policies(mdp)) <= 12:
+            yield mdp, {policy: policy_values(mdp, policy) for policy in policies}
+
+
+def candidates(worth):
+    """Every policy's values, each also shifted as a whole and nudged in one state."""
+    for values in map(list, set(map(tuple, worth.values()))):
+        yield values
+        for step in (Fraction(1, 10**20), Fraction(-1)):
+            yield [value + step for value in values]
+            for state in range(len(values)):
+                yield [value + step * (s == state) for s, value in enumerate(values)]
+
+
+SETTINGS = [("2/3", ("-3/7", 0, "1/2", 2)), (0, (-1, 0, 1)), (1, (0, 0, "-1/2"))]
+
+
+@pytest.mark.parametrize(("discount", "rewards"), SETTINGS)
+def test_only_the_optimum_and_a_policy_that_earns_it_are_confirmed(discount, rewards):
+    for mdp, worth in cases(discount, rewards):
+        optimum = [max(column) for column in zip(*worth.values(), strict=True)]
+        for values, policy in itertools.product(candidates(worth), worth):
+            if not lost(values):
+                answer = (*scaled(values), positions(policy))
+                confirmed = checker.confirm_optimal(mdp.rows, mdp.discount, *answer)
+                assert confirmed is (values == optimum == worth[policy])
+
+
+@pytest.mark.parametrize(("discount", "rewards"), SETTINGS)
+def test_only_a_policys_own_values_are_confirmed(discount, rewards):
+    for mdp, worth in cases(discount, rewards):
+        for values, policy in itertools.product(candidates(worth), worth):
+            answer = (*scaled(values), list(map(pure, positions(policy))), lost(values))
+            confirmed = checker.confirm_values(mdp.rows, mdp.discount, *answer)
+            assert confirmed is (values == worth[policy])
+
+
+def test_every_tied_action_is_listed():
+    mdp = MDP([[[(1, 0, 1)], [(1, 0, 0)], [(1, 1, 2)]], []], HALF)
+    assert checker.best_actions(mdp.rows, HALF, [2, 0], 1) == [[0, 2], []]
+
+
+def test_a_mixture_weighs_its_actions():
+    rows = MDP(
+        [[[("1/3", 0, "1/5"), ("2/3", 1, "1/5")], [(1, 1, "3/7")], [(1, 0, 1)]], []], HALF
+    ).rows
+    mixture = [(0, Fraction(1, 6)), (1, Fraction(3, 4)), (2, Fraction(1, 12))]
+    value = (Fraction(1, 30) + Fraction(9, 28) + Fraction(1, 12)) / (1 - Fraction(5, 72))
+    assert checker.confirm_values(rows, HALF, *scaled([value, 0]), [mixture, []])
+    assert not checker.confirm_values(rows, HALF, *scaled([value, 0]), [mixture[:2], []])
+
+
+def test_at_discount_one_other_fixed_points_are_rejected():
+    wait_or_win = MDP([[[(1, 0, 0)], [(1, None, 1, True)]]], 1)
+    wait_or_pay = MDP([[[(1, 0, 0)], [(1, None, -1, True)]]], 1)
+
+    def confirmed(mdp, value, action):
+        assert checker.best_actions(mdp.rows, mdp.discount, [value], 1)
+        return checker.confirm_optimal(mdp.rows, mdp.discount, [value], 1, [action])
+
+    assert confirmed(wait_or_win, 1, 1)
+    assert not confirmed(wait_or_win, 1, 0)
+    assert not confirmed(wait_or_win, 5, 0)
+    assert confirmed(wait_or_pay, 0, 0)
+    assert not confirmed(wait_or_pay, -1, 1)
+
+
+def test_malformed_answers_are_rejected():
+    rows = MDP([[[(1, 0, 0)]]], HALF).rows
+    assert checker.confirm_optimal(rows, HALF, [0], 1, [0])
+    assert checker.confirm_values(rows, HALF, [0], 1, [pure(0)])
+    for numerators, denominator, policy in [
+        ([0], 0, [0]),
+        ([0], -1, [0]),
+        ([0, 0], 1, [0]),
+        ([0], 1, [0, 0]),
+        ([0], 1, [-1]),
+    ]:
+        assert not checker.confirm_optimal(rows, HALF, numerators, denominator, policy)
+        mixtures = list(map(pure, policy))
+        assert not checker.confirm_values(rows, HALF, numerators, denominator, mixtures)
+    assert not checker.confirm_values(rows, HALF, [0], 1, [pure(0)], lost={0})

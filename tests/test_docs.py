@@ -1,0 +1,74 @@
+"""The examples of the README and the manual run, and their links lead somewhere.
+
+A `python` block is run, as a doctest if it has prompts. In a `console` block each `$ bellman` or
+`$ pytest` line is run, and the lines shown under it must be in its output. A block after
+`<!-- file: NAME -->` is written to that file.
+"""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n+)?^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
+
+pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def run_python(code, namespace):
+    if ">>>" not in code:
+        exec(code, namespace)
+        return
+    test = doctest.DocTestParser().get_doctest(code, namespace, "example", None, 0)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    assert not runner.run(test, clear_globs=False).failed
+    namespace.update(test.globs)
+
+
+def run_console(session):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", session, re.MULTILINE):
+        if command.startswith(("bellman", "pytest")):
+            environment = os.environ | {"PATH": path, "COLUMNS": "100"}
+            done = subprocess.run(
+                command, shell=True, capture_output=True, text=True, env=environment
+            )
+            output = " ".join((done.stderr + done.stdout).split())
+            assert "Traceback" not in done.stderr, output
+            assert done.returncode in (0, 1) or shown.startswith("bellman:"), output
+            for piece in re.split(r"\n|\.\.\.|…", shown):
+                assert " ".join(piece.split()) in output, command
+
+
+@pages
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for name, language, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if name:
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(text, encoding="utf-8")
+        elif language == "python":
+            run_python(text, namespace)
+        elif language == "console":
+            run_console(text)
+
+
+@pages
+def test_links_lead_somewhere(page):
+    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_a_wrong_example_is_noticed():
+    with pytest.raises(AssertionError):
+        run_python(">>> 1 + 1\n3\n", {})
+    with pytest.raises(AssertionError):
+        run_console("$ bellman solve example:three-state\n806/531\n")
