@@ -16,7 +16,7 @@ from bellman.model.floats import Floats
 from bellman.model.graph import Indices
 from bellman.solvers.exact.linear.system import System
 
-_INVERT_UP_TO = 128  # states; SciPy is not even imported for these
+_INVERT_UP_TO = 96  # states: SciPy is spared, and BLAS starts no threads, which stall under load
 _WAIT_FROM = 2000  # states; from here, factoring can take long enough to want Ctrl-C
 _SAFETY_BITS = 4
 
