@@ -59,7 +59,9 @@ def _folder(arguments: argparse.Namespace) -> str | None:
     return folder
 
 
-def _source(arguments: argparse.Namespace) -> str:
+def _source(arguments: argparse.Namespace) -> str | None:
     """The model's arguments, as a shell must be given them."""
+    if arguments.model is None:
+        return None
     discount = [] if arguments.discount is None else ["--discount", arguments.discount]
-    return shlex.join([arguments.model or "", *discount, *["--minimize"] * arguments.minimize])
+    return shlex.join([arguments.model, *discount, *["--minimize"] * arguments.minimize])

@@ -5,18 +5,21 @@ pieces, because browsers break no line inside a `<math>` element.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from html import unescape
+from itertools import pairwise
 from xml.etree.ElementTree import Element, tostring
 
 from latex2mathml.converter import convert_to_element
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 _OPENING, _CLOSING, _BARS = frozenset("([{"), frozenset(")]}"), frozenset("|‖")
-_BETWEEN = frozenset([*"=≠<>≤≥⇒⇔⟹⟺→↦∧∨+−·⋅∈", ":="])
-_TALL = ("mfrac", "mtable")
-_SHORT, _LONG = 8, 16  # signs in a piece before it may end outside brackets, and inside them
+# A line breaks before one of these, the loosest first. A space is looser still.
+_JOINTS = ("⇒⇔⟹⟺", "∧∨", [*"=≠<>≤≥→↦∈", ":="], "+−", "·⋅")
+_TIGHTNESS = {sign: rank for rank, signs in enumerate(_JOINTS, 1) for sign in signs}
+_BEFORE_A_SIGN = {*_OPENING, *_TIGHTNESS, ","}
+_PHONE_LINE = 26  # characters
 
 
 @cache
@@ -29,50 +32,89 @@ def mathml(latex: str) -> Markup:
     latex = re.sub(r"\\mathrm\{([A-Za-z]{2,})\}", r"\\text{\1}", latex)
     formula = convert_to_element(latex.replace(r"\colon", r"\colon\ "))
     _tidy(formula)
-    return Markup("<wbr>".join(tostring(piece, encoding="unicode") for piece in _pieces(formula)))
+    return Markup(_breakable(list(formula)))
+
+
+def subscripted(prose: str) -> Markup:
+    """One of our own sentences, with its subscripts lowered.
+
+    >>> print(subscripted("v_π < v_π′"))
+    v<sub>π</sub> &lt; v<sub>π′</sub>
+    """
+    return Markup(re.sub(r"\b(\w?\w)_(\w\b′?)", r"\1<sub>\2</sub>", str(escape(prose))))
 
 
 def _tidy(element: Element) -> None:
     """Drop needless rows, and let only the brackets round something tall stretch."""
     element.text = element.text and unescape(element.text)
+    if element.tag == "mo" and (element.text or "").isalpha():
+        element.attrib = {"lspace": "0", "rspace": ".1em"}  # max is a name, and no relation
     for child in element:
         _tidy(child)
     if element.tag not in ("math", "mrow"):
         element[:] = [x[0] if x.tag == "mrow" and len(x) == 1 else x for x in element]
-        return
-    if any(child.get("stretchy") == "true" for child in element) and _is_tall(element):
+        _mend_superscript(element)
+    elif any(child.get("stretchy") == "true" for child in element) and _is_tall(element):
         element.set("class", "tall")
+    else:
+        element[:] = [y for x in element for y in (x if x.tag == "mrow" and not x.attrib else [x])]
+        for before, sign in zip([None, *element], element, strict=False):
+            _space(sign, before)
+
+
+def _mend_superscript(element: Element) -> None:
+    """A font's prime and asterisk are small and raised already."""
+    if element.tag not in ("msup", "msubsup"):
         return
-    element[:] = [y for x in element for y in (x if x.tag == "mrow" and not x.attrib else [x])]
-    for before, sign in zip([None, *element], element, strict=False):
-        _space(sign, before)
+    mark = "".join(element[-1].itertext())
+    if mark == "*":
+        element[-1].text = "∗"
+    elif element.tag == "msup" and mark and not mark.strip("′″"):
+        element.tag, element[-1] = "mrow", Element("mtext")
+        element[-1].text = mark
 
 
 def _space(sign: Element, before: Element | None) -> None:
     if sign.text in _OPENING | _CLOSING | _BARS | {"/"}:
         sign.tag, sign.attrib = "mtext", {}  # no font stretches it, and no browser pads it
-    elif sign.text == "−" and (before is None or before.text in _OPENING | _BETWEEN | {","}):
+    elif sign.text == "−" and (before is None or before.text in _BEFORE_A_SIGN):
         sign.attrib = {"form": "prefix"}
     elif sign.text == "=" and before is not None and before.text == ":":
         before.tag, before.text, sign.text = "mrow", None, ":="
-    elif sign.text in _BETWEEN:
-        sign.tag = "mo"
+    elif sign.text in _TIGHTNESS:
+        sign.tag, sign.attrib = "mo", {}
 
 
-def _is_tall(element: Element) -> bool:
-    return any(part.tag in _TALL for part in element.iter())
+def _is_tall(row: Element) -> bool:
+    """A long row must break, so it keeps small brackets round its fractions."""
+    tags = {part.tag for part in row.iter()}
+    return "mtable" in tags or ("mfrac" in tags and _length(row) <= _PHONE_LINE)
 
 
-def _pieces(formula: Element) -> Iterator[Element]:
-    piece, depth = Element("math"), 0
-    for sign in formula:
-        depth += (sign.text in _OPENING) - (sign.text in _CLOSING)
-        is_joint = sign.text in _BETWEEN and "form" not in sign.attrib
-        is_pause = sign.tag == "mspace" or (sign.text or "")[:1].isspace()
-        if (is_joint or is_pause) and len(piece) >= (_LONG if depth else _SHORT):
-            yield piece
-            piece = Element("math")
-            if is_joint:
-                sign.set("form", "infix")
-        piece.append(sign)
-    yield piece
+def _length(signs: Iterable[Element]) -> int:
+    return sum(len(text) + (text in _TIGHTNESS) for sign in signs for text in sign.itertext())
+
+
+def _breakable(signs: list[Element]) -> str:
+    """Nested boxes, so that a line breaks at the loosest joint that makes it fit."""
+    joints = dict(_joints(signs)) if _length(signs) > _PHONE_LINE else {}
+    if not joints:
+        return f"<math>{''.join(tostring(sign, encoding='unicode') for sign in signs)}</math>"
+    loosest = min(joints.values())
+    cuts = [0, *(index for index, rank in joints.items() if rank == loosest), len(signs)]
+    for index in cuts[1:-1]:
+        if signs[index].tag == "mo":
+            signs[index].set("form", "infix")
+    return f"<span class=m>{''.join(_breakable(signs[a:b]) for a, b in pairwise(cuts))}</span>"
+
+
+def _joints(signs: list[Element]) -> Iterator[tuple[int, tuple[int, int]]]:
+    """Each place for a break, with its depth in brackets and its tightness."""
+    depth = 0
+    for index, (before, sign) in enumerate(pairwise(signs), 1):
+        depth += (before.text in _OPENING) - (before.text in _CLOSING)
+        is_branch = (sign.text or "").strip() in ("then", "else")
+        if is_branch or before.tag == "mspace" or (before.text or "").isspace():
+            yield index, (depth, 0)
+        elif sign.text in _TIGHTNESS and "form" not in sign.attrib:
+            yield index, (depth, _TIGHTNESS[sign.text])

@@ -5,7 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bellman.model.text import counted, decimal_text, label_text, number_text
-from bellman.reporting.maths import mathml
+from bellman.reporting.maths import mathml, subscripted
 
 
 @cache
@@ -18,7 +18,12 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        counted=counted, decimal=decimal_text, label=label_text, maths=mathml, number=number_text
+        counted=counted,
+        decimal=decimal_text,
+        label=label_text,
+        maths=mathml,
+        number=number_text,
+        subscripted=subscripted,
     )
     return environment
 

@@ -23,13 +23,12 @@ def test_every_sign_is_kept_in_order(latex, expected):
     assert signs(latex) == expected
 
 
-def test_a_long_formula_may_break_before_an_operator():
-    latex = " + ".join(f"f(x_{{{i}}}, y)" for i in range(8))
-    first, *others = str(mathml(latex)).split("<wbr>")
-    assert first.startswith("<math><mi>f</mi>")
-    assert len(others) >= 3
-    assert all(piece.startswith('<math><mo form="infix">+</mo>') for piece in others)
-    assert signs(latex) == "+".join(f"f(x{i},y)" for i in range(8))
+def test_a_long_formula_breaks_at_its_loosest_joints():
+    latex = r"a + b + c = f(x + 1, y + 2) + f(x + 3, y + 4) + 5"
+    boxes = str(mathml(latex)).replace("<span class=m>", "[").replace("</span>", "]")
+    assert re.sub("<[^>]*>", "", boxes.replace("</math>", " ")) == (
+        "[a+b+c [=f(x+1,y+2) +f(x+3,y+4) +5 ]]"
+    )
 
 
 def test_only_brackets_round_something_tall_stretch():

@@ -18,12 +18,12 @@ def verify(
     seed: int = 0,
     *,
     claims: str | Iterable[str] | None = None,
-    source: str = "MODEL",
+    source: str | None = None,
     progress: Progress | None = None,
 ) -> Report:
     """With no model, examine the whole catalogue. With one, check every law on that model.
 
-    `claims` picks claims by id. `source` stands for the model in the report's rerun commands.
+    `claims` picks claims by id. `source` is how a command line names the model, for reruns.
 
     >>> verify(claims="greedy-only-if").claims[0].verdict
     'refuted'
@@ -41,5 +41,7 @@ def verify(
         from bellman.claims.model import verify_model
 
         require_model(mdp)
-        run = verify_model(mdp, ids, seed=int(seed), source=source, progress=progress)
-    return Report(run.claims, run.seed, run.model, run.topics, partial=ids is not None)
+        run = verify_model(mdp, ids, seed=int(seed), source=source or "MODEL", progress=progress)
+    return Report(
+        run.claims, run.seed, run.model, run.topics, partial=ids is not None, source=source
+    )

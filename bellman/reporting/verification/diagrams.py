@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from math import hypot, sin
 
 from bellman.claims.evidence import Arrow, Diagram, Table
-from bellman.reporting.verification.outline import clipped
+from bellman.reporting.verification.outline import clipped, sentence
 
 _MOST_NODES, _MOST_ARROWS = 6, 18
-_LETTER, _LINE = 7.4, 16  # the room that text takes, generously
+_LETTER, _LINE = 7, 16  # the room that text takes, generously
 _ALONG = (0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8)  # places on an edge for its label, best first
 
 
@@ -86,7 +86,7 @@ def node_lines(diagram: Diagram) -> list[tuple[str, ...]]:
     """Each state's name and value. The episode's end, if there is one, comes last."""
     lines: list[tuple[str, ...]] = [(clipped(state, 14),) for state in diagram.states]
     for index, value in enumerate(diagram.values):
-        lines[index] += (clipped(f"v = {value}", 18),)
+        lines[index] += (f"v = {_number(value)}",)
     return lines + [("end",)] * any(arrow.target is None for arrow in diagram.arrows)
 
 
@@ -99,9 +99,15 @@ def bundles(diagram: Diagram) -> dict[tuple[int, int], list[Arrow]]:
     return found
 
 
-def arrow_text(arrow: Arrow) -> str:
-    chance = "" if arrow.probability == "1" else f" (p = {clipped(arrow.probability, 14)})"
-    return f"{clipped(arrow.action, 12)}: {clipped(arrow.reward, 14)}{chance}"
+def arrow_text(arrow: Arrow, diagram: Diagram) -> str:
+    """`run: r=10, p=0.9`. An action that is a number gets an `a`, to tell it from the rest."""
+    action = "a" * arrow.action.isdigit() + clipped(arrow.action, 12)
+    chance = "" if arrow.probability == "1" else f", p={_number(arrow.probability)}"
+    return f"{action}: {diagram.quantity[0]}={_number(arrow.reward)}{chance}"
+
+
+def caption(diagram: Diagram) -> str:
+    return f"{sentence(diagram.caption)} The discount is {diagram.discount}."
 
 
 def transitions(diagram: Diagram) -> Table:
@@ -116,7 +122,7 @@ def transitions(diagram: Diagram) -> Table:
         )
         for arrow in diagram.arrows
     )
-    return Table("", ("state", "action", "next", "probability", "reward"), rows)
+    return Table("", ("state", "action", "next", "probability", diagram.quantity), rows)
 
 
 def drawing(diagram: Diagram) -> Drawing:
@@ -126,11 +132,13 @@ def drawing(diagram: Diagram) -> Drawing:
         Edge(_curve(nodes[i], nodes[j], (j, i) in pairs), any(a.optimal for a in arrows))
         for (i, j), arrows in pairs.items()
     ]
-    dots = [Box(("",), (), edge.at(step / 20), 4 - 4j) for edge in edges for step in range(21)]
     labels: list[Box] = []
     for edge, arrows in zip(edges, pairs.values(), strict=True):
-        label = Box(tuple(map(arrow_text, arrows)), tuple(arrow.optimal for arrow in arrows))
-        taken = nodes + labels + dots
+        texts = tuple(arrow_text(arrow, diagram) for arrow in arrows)
+        label = Box(texts, tuple(arrow.optimal for arrow in arrows))
+        others = (other.at(step / 20) for other in edges if other is not edge for step in range(21))
+        taken = nodes + [replace(box, padding=12 + 12j) for box in labels]
+        taken += [Box(("",), (), point, 6 - 2j) for point in others]
         labels.append(min(_places(label, edge), key=lambda box: sum(map(box.overlap, taken))))
     return Drawing(nodes, edges, labels)
 
@@ -139,8 +147,9 @@ def _nodes(diagram: Diagram) -> Iterator[Box]:
     lines = node_lines(diagram)
     count = len(lines)
     boxes = [Box(each, (True, False), padding=15 + 11j) for each in lines]
-    longest = max((len(arrow_text(arrow)) for arrow in diagram.arrows), default=0)
-    side = 2 * max(box.half.real for box in boxes) + 60 + longest * _LETTER * min(count / 3, 1.3)
+    longest = max((len(arrow_text(arrow, diagram)) for arrow in diagram.arrows), default=0)
+    crowding = 1 + min(len(diagram.arrows) / 10, 1.1) * (count > 2)
+    side = 2 * max(box.half.real for box in boxes) + 40 + longest * _LETTER * crowding
     radius = side / (2 * sin(pi / max(count, 2)))
     for index, box in enumerate(boxes):
         angle = -pi / 2 + (2 * index - 1) * pi / count if count > 1 else -pi / 2
@@ -165,6 +174,11 @@ def _places(label: Box, edge: Edge) -> Sequence[Box]:
         for t in _ALONG
         for side in (-1j, 1j)
     ]
+
+
+def _number(text: str) -> str:
+    """Never cut short, since that would make it another number."""
+    return text.replace("-", "−")
 
 
 def _unit(vector: complex) -> complex:

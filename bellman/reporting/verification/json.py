@@ -22,6 +22,8 @@ def document(outline: Outline) -> str:
         "seed": run.seed,
         "versions": outline.versions,
         "model": run.model,
+        "source": outline.source,
+        "unchecked": outline.unchecked,
         "claims": [_claim(claim) for claim in run.claims],
         "topics": [
             {"id": topic.id, "title": topic.title, "blocks": list(map(_block, topic.blocks))}

@@ -15,7 +15,8 @@ from bellman.logic.record import ClaimProof, Statement
 from bellman.model.text import counted, label_text
 from bellman.reporting.escaping import markdown_table, markdown_text
 from bellman.reporting.verification import diagrams
-from bellman.reporting.verification.outline import Outline, agreement, effort
+from bellman.reporting.verification import outline as wording
+from bellman.reporting.verification.outline import Outline
 
 _PLOTTED_ROWS = 8
 
@@ -30,6 +31,8 @@ def _paragraphs(outline: Outline) -> Iterator[str]:
     yield "\n".join(["| Verdict | Claims |", "| --- | --- |", *_tallies(outline)])
     if outline.lemmas:
         yield "The HTML report beside this file has the pictures and every step of every proof."
+    notation = [f"- $`{latex}`$: {markdown_text(meaning)}" for latex, meaning in wording.NOTATION]
+    yield "Notation:\n\n" + "\n".join(notation)
     for topic in outline.run.topics:
         yield f"## {markdown_text(topic.title)}"
         yield from _blocks(topic.blocks)
@@ -47,9 +50,9 @@ def _paragraphs(outline: Outline) -> Iterator[str]:
 
 
 def _tallies(outline: Outline) -> Iterator[str]:
-    for verdict, meaning, claims in outline.tallies:
-        links = ", ".join(f"[{claim.id}](#{claim.id})" for claim in claims)
-        yield f"| **{len(claims)} {verdict}**: {meaning} | {links} |"
+    for tally in outline.tallies:
+        links = ", ".join(f"[{claim.id}](#{claim.id})" for claim in tally.claims)
+        yield f"| **{tally}**: {tally.meaning} | {links} |"
 
 
 def _claim(claim: ClaimResult) -> Iterator[str]:
@@ -57,8 +60,9 @@ def _claim(claim: ClaimResult) -> Iterator[str]:
     yield f"> {markdown_text(claim.statement)}"
     if claim.latex:
         yield _fenced("math", claim.latex)
-    yield f"**{claim.verdict.capitalize()}.** {markdown_text(claim.summary)}"
-    yield from _blocks(claim.evidence)
+    finding, blocks = wording.told_once(claim)
+    yield f"**{claim.verdict.capitalize()}.** {markdown_text(finding or '')}".rstrip()
+    yield from _blocks(blocks)
     yield f"*Origin:* {markdown_text(claim.origin.note)} *Rerun:* {_code(claim.rerun)}"
 
 
@@ -74,7 +78,7 @@ def _blocks(blocks: Iterable[evidence.Block]) -> Iterator[str]:
             case evidence.Figures():
                 yield from _figures(block)
             case evidence.Generated():
-                yield from _fold(f"Generated cases: {effort(block)}", _generated(block))
+                yield from _fold(f"Generated cases: {wording.effort(block)}", _generated(block))
             case evidence.Proof():
                 yield from _fold("The theorem, as checked", _proof(block.record))
             case evidence.Symbolic():
@@ -91,7 +95,7 @@ def _blocks(blocks: Iterable[evidence.Block]) -> Iterator[str]:
 
 def _table(table: evidence.Table) -> Iterator[str]:
     yield markdown_text(table.caption)
-    yield markdown_table(table.header, table.rows)
+    yield markdown_table(table.header, table.rows, right=wording.numeric_columns(table))
     if table.omitted:
         yield f"… and {counted(table.omitted, 'more row')}."
 
@@ -100,7 +104,7 @@ def _figures(block: evidence.Figures) -> Iterator[str]:
     rows = [(each.name, each.printed, each.recomputed, each.agreement) for each in block.figures]
     table = markdown_table(("figure", "printed", "recomputed", "agreement"), rows, right={1, 2})
     differs = any(evidence.Agreement.DIFFERENT in row[3:] for row in rows)
-    return _fold(f"{block.caption} ({agreement(block)})", [table], is_open=differs)
+    return _fold(f"{block.caption} ({wording.agreement(block)})", [table], is_open=differs)
 
 
 def _generated(block: evidence.Generated) -> Iterator[str]:
@@ -144,7 +148,7 @@ def _derivation(block: evidence.Symbolic) -> Iterator[str]:
 
 
 def _diagram(diagram: evidence.Diagram) -> Iterator[str]:
-    yield markdown_text(f"{diagram.caption} (γ = {diagram.discount})")
+    yield markdown_text(diagrams.caption(diagram))
     if diagrams.is_drawable(diagram):
         yield _fenced("mermaid", "\n".join(_flowchart(diagram)))
     yield from _fold("Its transitions", _table(diagrams.transitions(diagram)))
@@ -160,7 +164,7 @@ def _flowchart(diagram: evidence.Diagram) -> Iterator[str]:
         yield f"  s{index}([{quoted(lines)}])"
     for (source, target), bundle in diagrams.bundles(diagram).items():
         for link, optimal in ("==>", True), ("-->", False):
-            if texts := [diagrams.arrow_text(x) for x in bundle if x.optimal == optimal]:
+            if texts := [diagrams.arrow_text(x, diagram) for x in bundle if x.optimal == optimal]:
                 yield f"  s{source} {link}|{quoted(texts)}| s{target}"
 
 

@@ -1,5 +1,6 @@
 """What every format of the report says, and in what order."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +8,16 @@ from functools import cached_property
 from importlib.metadata import version
 from typing import NamedTuple
 
-from bellman.claims.evidence import Agreement, Figures, Generated, Proof
+from bellman.claims.evidence import (
+    Agreement,
+    Block,
+    Counterexample,
+    Figures,
+    Generated,
+    Proof,
+    Prose,
+    Table,
+)
 from bellman.claims.results import ClaimResult, Section, Verdict, Verification
 from bellman.logic.record import ClaimProof, Definition, Lemma
 from bellman.model.text import counted, label_text
@@ -25,6 +35,19 @@ _MEANINGS_ON_A_MODEL = _MEANINGS | {
     Verdict.FAILED: "the law did not hold on this model",
     Verdict.TESTED: "held on this model in every case tried",
 }
+NOTATION = (
+    (
+        r"q_v(s, a) = r(s, a) + \gamma \sum_t P(s, a, t) \, v(t)",
+        "what action a is worth in state s",
+    ),
+    (r"Tv(s) = \max_a q_v(s, a)", "the Bellman backup; v* is its fixed point"),
+    (
+        r"T_\pi v = r_\pi + \gamma P_\pi v",
+        "the backup of a policy π; its values are its fixed point",
+    ),
+    (r"\lVert v \rVert = \max_s \lvert v(s) \rvert", "the norm"),
+    (r"0 \le \gamma \lt 1", "the discount; an episode's end is an absorbing state that pays 0"),
+)
 _PACKAGES = ("bellman-mdp", "cvc5", "hypothesis", "sympy", "z3-solver")
 
 
@@ -32,6 +55,11 @@ class Tally(NamedTuple):
     verdict: Verdict
     meaning: str
     claims: tuple[ClaimResult, ...]
+
+    def __str__(self) -> str:
+        if self.verdict == Verdict.MISPRINT:
+            return counted(len(self.claims), self.verdict)
+        return f"{len(self.claims)} {self.verdict}"
 
 
 class Part(NamedTuple):
@@ -44,6 +72,7 @@ class Part(NamedTuple):
 class Outline:
     run: Verification
     partial: bool
+    source: str | None
 
     @property
     def title(self) -> str:
@@ -52,13 +81,21 @@ class Outline:
     @property
     def subject(self) -> str:
         whole = self.run.model or "The theory of finite Markov decision processes, claim by claim"
-        return whole + " (chosen claims only)" * self.partial
+        named = f"{self.source}: {whole}" if self.source else whole
+        return named + " (chosen claims only)" * self.partial
 
     @property
     def headline(self) -> str:
         total = counted(len(self.run.claims), "claim" if self.run.model is None else "law")
         failed = sum(claim.verdict == Verdict.FAILED for claim in self.run.claims)
-        return f"{failed} of {total} failed." if failed else f"{total} examined, none failed."
+        outcome = f"{failed} of {total} failed" if failed else f"{total} examined, none failed"
+        return outcome + (f"; {len(self.unchecked)} not checked." if self.unchecked else ".")
+
+    @property
+    def unchecked(self) -> list[str]:
+        """The ids of the laws that a model is too large for."""
+        blocks = (x for topic in self.run.topics if topic.id == "unchecked" for x in topic.blocks)
+        return [row[0] for block in blocks if isinstance(block, Table) for row in block.rows]
 
     @property
     def tallies(self) -> list[Tally]:
@@ -108,12 +145,33 @@ class Outline:
         return (block.record for block in blocks if isinstance(block, Proof))
 
 
+def told_once(claim: ClaimResult) -> tuple[str | None, list[Block]]:
+    """A claim's summary and evidence, where neither repeats the other word for word."""
+    blocks = [block for block in claim.evidence if block != Prose(claim.summary)]
+    is_a_fact = any(isinstance(x, Counterexample) and claim.summary in x.facts for x in blocks)
+    return None if is_a_fact else claim.summary, blocks
+
+
+def sentence(caption: str) -> str:
+    return label_text(caption).removesuffix(".") + "."
+
+
+def numeric_columns(table: Table) -> set[int]:
+    """Those to align on the right. The first column names the rows."""
+    return {
+        column
+        for column in range(1, len(table.header))
+        if "action" not in table.header[column]
+        and all(re.fullmatch(r"≈?[-−]?\d[\d.,/e+-]*", row[column]) for row in table.rows)
+    }
+
+
 def agreement(block: Figures) -> str:
-    """`12 figures: 11 equal, 1 off by rounding`."""
+    """`12 rows: 11 equal, 1 off by rounding`."""
     counts = Counter(figure.agreement for figure in block.figures)
     words = {Agreement.ROUNDING: "off by rounding"}
     kinds = [f"{counts[kind]} {words.get(kind, kind)}" for kind in Agreement if counts[kind]]
-    return f"{counted(len(block.figures), 'figure')}: {', '.join(kinds)}"
+    return f"{counted(len(block.figures), 'row')}: {', '.join(kinds)}"
 
 
 def effort(block: Generated) -> str:

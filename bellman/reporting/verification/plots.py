@@ -39,6 +39,6 @@ def svg(plot: Plot) -> Markup:
 
 
 def _power_of_ten(exponent: float) -> str:
-    if exponent % 1 or abs(exponent) < 3:
-        return f"{10**exponent:.3g}"
+    if exponent % 1 or abs(exponent) < 4:
+        return f"{10**exponent:.4g}"
     return "10" + f"{exponent:.0f}".translate(_RAISED)

@@ -19,6 +19,7 @@ class Report(Verification):
     """A run's `claims`, each with its verdict and evidence. `ok` says that none failed."""
 
     partial: bool = False  # only chosen claims were examined
+    source: str | None = None  # the model, as the command line named it
 
     def save(self, folder: str | PathLike[str] = "reports") -> tuple[Path, ...]:
         """Write verification.html, .md and .json, all or none, and return their paths.
@@ -51,7 +52,7 @@ class Report(Verification):
 
     @property
     def outline(self) -> Outline:
-        return Outline(self, self.partial)
+        return Outline(self, self.partial, self.source)
 
     def __bool__(self) -> bool:
         return self.ok

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from bellman.claims.evidence import Agreement, Counterexample, Figures
+from bellman.claims.evidence import Agreement, Counterexample, Figures, Prose
 from bellman.claims.results import ClaimResult, Verdict
 from bellman.model.text import label_text
-from bellman.reporting.verification.outline import Outline
+from bellman.reporting.verification.outline import Outline, told_once
 
 _STYLES = {
     Verdict.PROVED: "green",
@@ -23,7 +23,7 @@ _STYLES = {
 def summary(outline: Outline) -> Text:
     """A line for each claim, details of those that failed or were asked for, and the totals."""
     lines = [Text(label_text(outline.subject), "bold")]
-    width = max(len(tally.verdict) for tally in outline.tallies)
+    width = max((len(tally.verdict) for tally in outline.tallies), default=0)
     for part in outline.parts:
         lines += [Text(), Text(part.heading, "bold")]
         for claim in part.claims:
@@ -31,18 +31,26 @@ def summary(outline: Outline) -> Text:
             lines.append(Text.assemble("  ", verdict, "  ", claim.id))
             details = _details(claim, chosen=outline.partial)
             lines += [Text(" " * (width + 6) + label_text(line)) for line in details]
-    counts = ", ".join(f"{len(tally.claims)} {tally.verdict}" for tally in outline.tallies)
+    for topic in () if outline.partial else outline.run.topics:
+        texts = [Text(f"  {label_text(x.text)}") for x in topic.blocks if isinstance(x, Prose)]
+        lines += [Text(), Text(topic.title, "bold"), *texts] if texts else []
+    if outline.unchecked:
+        lines += [Text(), Text(f"Too large a model for: {', '.join(outline.unchecked)}.")]
+    counts = ", ".join(map(str, outline.tallies))
     headline = (outline.headline, "bold green" if outline.run.ok else "bold red")
-    return Text("\n").join([*lines, Text(), Text.assemble(headline, f" {counts}.")])
+    return Text("\n").join([*lines, Text(), Text.assemble(headline, counts and f" {counts}.")])
 
 
 def _details(claim: ClaimResult, *, chosen: bool) -> Iterator[str]:
     if not chosen and claim.verdict != Verdict.FAILED:
+        yield from [claim.summary] * (claim.verdict == Verdict.INAPPLICABLE)
         return
-    yield claim.statement
-    yield claim.summary
-    for block in claim.evidence:
-        if isinstance(block, Counterexample):
+    finding, blocks = told_once(claim)
+    yield from filter(None, (claim.statement, finding))
+    for block in blocks:
+        if isinstance(block, Prose):
+            yield block.text
+        elif isinstance(block, Counterexample):
             yield from block.facts
             if block.truth:
                 yield f"What is true: {block.truth}"

@@ -1,0 +1,116 @@
+import json
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import bellman
+from bellman.claims.worked import printed
+from bellman.cli import main
+from bellman.reporting import verification
+from bellman.solvers import exact
+
+NAMES = ["verification.html", "verification.json", "verification.md"]
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def run(line):
+    return main(["verify", *shlex.split(line)])
+
+
+def names(folder="."):
+    return sorted(path.name for path in Path(folder).iterdir())
+
+
+def claims(path):
+    return {claim["id"]: claim for claim in json.loads(path.read_text("utf-8"))["claims"]}
+
+
+def test_a_model_gets_three_files_and_a_summary(tmp_path, capsys):
+    assert run("example:machine") == 0
+    out, err = capsys.readouterr()
+    assert names("reports") == NAMES
+    assert claims(tmp_path / "reports/verification.json")["contraction"]["verdict"] == "tested"
+    assert "none failed" in out
+    assert "verification.html" in out
+    assert err == ""
+
+
+def test_the_rerun_command_gives_the_same_evidence(tmp_path):
+    bellman.examples.machine().save("my model.json")
+    assert run("'my model.json' --discount 1/2 --minimize --seed 7") == 0
+    first = claims(tmp_path / "reports/verification.json")["contraction"]
+    assert run(first["rerun"].removeprefix("bellman verify") + " --out reports") == 0
+    assert claims(tmp_path / "reports/verification-partial.json") == {"contraction": first}
+    assert len(claims(tmp_path / "reports/verification.json")) > 1
+
+
+def test_chosen_claims_are_explained_and_write_nothing_unasked(capsys):
+    assert run("--claim three-state-final-q --claim greedy-only-if") == 0
+    out = capsys.readouterr().out
+    assert "printed 1.504, recomputed 1.516" in out
+    assert "What is true:" in out
+    assert names() == []
+
+
+def test_an_altered_figure_fails(tmp_path, monkeypatch, capsys):
+    monkeypatch.setitem(printed.THREE_STATE_VALUE_ITERATION, "sweep 2, change", "0.53")
+    assert run("--claim three-state-value-iteration --out .") == 1
+    (claim,) = claims(tmp_path / "verification-partial.json").values()
+    assert claim["verdict"] == "failed"
+    assert "printed 0.53, recomputed 0.35" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("line", ["example:machine", "--claim myopic --claim optimality --out ."])
+def test_an_altered_solver_fails(line, tmp_path, monkeypatch):
+    right = exact.solve
+    monkeypatch.setattr(exact, "solve", lambda mdp: right(mdp.replace(discount=mdp.discount / 2)))
+    assert run(line) == 1
+    (written,) = tmp_path.rglob("*.json")
+    assert claims(written)["optimality"]["verdict"] == "failed"
+    assert json.loads(written.read_text("utf-8"))["ok"] is False
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("--claim contractoin", "contractoin"),
+        ("--seed -1", "The seed is -1"),
+        ("--discount 0.9", "apply to a model"),
+        ("missing.json", "missing.json"),
+        ("example:machine --discount 2", "The discount is"),
+        ("verification.json --out .", "would replace 'verification.json'"),
+    ],
+)
+def test_bad_input_gets_one_line_and_leaves_nothing(line, message, capsys):
+    assert run(line) == 2
+    out, err = capsys.readouterr()
+    assert message in err
+    assert (out, err.count("\n"), names()) == ("", 1, [])
+
+
+@pytest.mark.parametrize("folder", ["taken", "taken/inside"])
+def test_a_bad_folder_is_refused_before_any_work(folder, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(verification, "verify", lambda *_, **__: pytest.fail("It began to work."))
+    (tmp_path / "taken").write_text("mine")
+    assert run(f"--out {folder}") == 2
+    assert "Cannot write" in capsys.readouterr().err
+    assert (tmp_path / "taken").read_text() == "mine"
+
+
+@pytest.mark.parametrize("line", ["example:three-state", "--claim myopic --claim closer-is-better"])
+def test_two_processes_write_the_same_bytes(line, tmp_path):
+    def written(folder):
+        command = [sys.executable, "-m", "bellman", "verify", *line.split(), "--out", folder]
+        subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": folder}, check=True)
+        return [path.read_bytes() for path in sorted((tmp_path / folder).iterdir())]
+
+    assert written("1") == written("2")
+    assert names() == ["1", "2"]
