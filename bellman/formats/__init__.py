@@ -1,8 +1,19 @@
 """Models and answers in files, and models as other libraries' arrays."""
 
-from bellman.formats.answers import answer_json
+from bellman.formats.answer_writing import answer_json
+from bellman.formats.answers import Answer
 from bellman.formats.arrays import to_arrays, to_pairs
+from bellman.formats.dispatch import load, read_answer, read_model, save
 from bellman.formats.json_model import model_json
-from bellman.formats.models import load, read_model, save
 
-__all__ = ["answer_json", "load", "model_json", "read_model", "save", "to_arrays", "to_pairs"]
+__all__ = [
+    "Answer",
+    "answer_json",
+    "load",
+    "model_json",
+    "read_answer",
+    "read_model",
+    "save",
+    "to_arrays",
+    "to_pairs",
+]

@@ -1,42 +1,131 @@
-"""The JSON of an answer, as `bellman solve --json` prints it."""
+"""Someone's values or policy, with the names in their file matched to a model's labels."""
 
-import json
-from collections.abc import Iterable
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple
 
-from bellman.formats.json_model import block
-from bellman.formats.labels import label_json
-from bellman.formats.source import FORMAT_VERSION
+from bellman.errors import InputError
+from bellman.formats.cells import read_label_cell
+from bellman.formats.tokens import Coded, Parse, read_numbers
+from bellman.model import MDP
+from bellman.model.answers import read_policy
+from bellman.model.column import Blame, Column
 from bellman.model.graph import Label
-from bellman.model.text import fraction_text
+from bellman.model.text import counted, quote
+
+_NO_ACTION = (None, "", "-", "none", "null", "nan", "na", "terminal")
+_LIST_MARKS = str.maketrans("[]", "()", " '\"")
 
 
-def answer_json(solution: Any) -> str:
-    """What `solve` returned, in ASCII, so that it survives any terminal or redirection."""
-    mdp, values = solution.mdp, solution.values
-    is_exact = values.dtype == object
+class Answer(NamedTuple):
+    """Values and policy are in the model's order of states, and None if they were not given."""
 
-    @lru_cache(typed=True)
-    def name(label: Label) -> str:
-        return label_json(label, ascii_only=True)
-
-    fields = {
-        "format_version": str(FORMAT_VERSION),
-        "discount": f'"{fraction_text(mdp.discount)}"',
-        "minimize": json.dumps(mdp.minimize),
-        "exact": json.dumps(is_exact),
-        "error_bound": json.dumps(solution.error_bound),
-        "policy_loss_bound": json.dumps(solution.policy_loss_bound),
-        "states": _list(label_json(state, ascii_only=True) for state in mdp.graph.states),
-        "values": json.dumps(list(map(fraction_text, values)) if is_exact else values.tolist()),
-        "policy": _list(map(name, solution.policy)),
-    }
-    if is_exact:
-        best = (_list(map(name, solution.optimal_actions(state))) for state in mdp.graph.states)
-        fields["optimal_actions"] = _list(best)
-    return block("{}", [f'"{key}": {value}' for key, value in fields.items()], 0) + "\n"
+    values: Column | None = None
+    policy: list[Any] | None = None
+    error_bound: Fraction = Fraction(0)  # what the answer claims of its values
+    policy_loss_bound: Fraction = Fraction(0)  # and of its policy
+    notes: tuple[str, ...] = ()
 
 
-def _list(items: Iterable[str]) -> str:
-    return f"[{', '.join(items)}]"
+class Names:
+    """Finds a label as it is, or else by its spelling: a key or a cell can only be text."""
+
+    def __init__(self, labels: Sequence[Label]) -> None:
+        self._positions = {label: position for position, label in enumerate(labels)}
+
+    def find(self, name: Label) -> int | None:
+        position = self._positions.get(name)
+        return self._by_spelling.get(_spelling(name)) if position is None else position
+
+    @cached_property
+    def _by_spelling(self) -> dict[str, int | None]:
+        positions: dict[str, int | None] = {}
+        for label, position in self._positions.items():
+            spelling = _spelling(label)
+            positions[spelling] = None if spelling in positions else position
+        return positions
+
+
+class Matcher:
+    """Puts the entries of a file in the order, and the words, of one model."""
+
+    def __init__(self, mdp: MDP) -> None:
+        self.mdp, self.states = mdp, Names(mdp.graph.states)
+        self._actions: dict[int, Names] = {}  # states with the same actions share one tuple
+
+    def state(self, name: Label) -> int:
+        index = self.states.find(name)
+        return self.mdp.index(name) if index is None else index
+
+    def order(self, names: Iterable[Label], blame: Blame) -> list[int]:
+        """The index of each state that is named, none twice."""
+        indices: dict[int, None] = {}
+        try:
+            for name in names:
+                if (index := self.state(name)) in indices:
+                    raise InputError(f"State {quote(name)} is listed twice. Keep one.")
+                indices[index] = None
+        except InputError as error:
+            raise blame(len(indices), error) from None
+        return list(indices)
+
+    def own_order(self, count: int) -> Sequence[int]:
+        if count != self.mdp.n_states:
+            raise InputError(
+                f"Found {counted(count, 'item')}, but the model has "
+                f"{counted(self.mdp.n_states, 'state')}. Give one for each state."
+            )
+        return range(count)
+
+    def position(self, index: int, name: Label) -> int | None:
+        actions = self.mdp.graph.actions[index]
+        if id(actions) not in self._actions:
+            self._actions[id(actions)] = Names(actions)
+        return self._actions[id(actions)].find(name)
+
+    def action(self, index: int, name: Label) -> Label:
+        actions, position = self.mdp.graph.actions[index], self.position(index, name)
+        if not actions and (name.lower() if isinstance(name, str) else name) in _NO_ACTION:
+            return None
+        return actions[self.mdp.graph.position(index, name) if position is None else position]
+
+    def mixture(self, index: int, chances: Iterable[tuple[Label, Any]]) -> dict[Label, Any]:
+        mixture: dict[Label, Any] = {}
+        for name, chance in chances:
+            # An action that the state lacks does no harm at probability 0.
+            if chance or self.position(index, name) is not None:
+                if (action := self.action(index, name)) in mixture:
+                    raise InputError(f"Action {quote(name)} is listed twice. Keep one.")
+                mixture[action] = chance
+        return mixture
+
+    def values(self, order: Sequence[int], tokens: list[Any], parse: Parse, blame: Blame) -> Column:
+        """A token is None where no value is given. `blame` takes a position among the tokens."""
+        given = {index: t for index, t in zip(order, tokens, strict=True) if t is not None}
+
+        def blame_state(index: int, why: InputError) -> InputError:
+            why.args = (f"State {quote(self.mdp.graph.states[index])}: the value {why}",)
+            return blame(order.index(index), why)
+
+        return read_numbers(Coded.of(self._complete(given, "0", "values")), parse, blame_state)
+
+    def policy(self, given: dict[int, Any]) -> list[Any]:
+        policy = self._complete(given, None, "policy")
+        if any(isinstance(entry, dict | list) for entry in policy):
+            read_policy(self.mdp, policy)  # so that a wrong sum is blamed on the file
+        return policy
+
+    def _complete(self, given: dict[int, Any], terminal: object, what: str) -> list[Any]:
+        if len(given) < self.mdp.n_states:
+            for index, actions in enumerate(self.mdp.graph.actions):
+                if actions and index not in given:
+                    state = quote(self.mdp.graph.states[index])
+                    raise InputError(f"State {state} is missing from the {what}. Add it.")
+        return [given.get(index, terminal) for index in range(self.mdp.n_states)]
+
+
+def _spelling(label: Label) -> str:
+    """Alike for 1 and "1", for "Up" and "up", and for (0, 1), "(0,1)" and "[0, 1]"."""
+    text = str(read_label_cell(label) if isinstance(label, str) else label).casefold()
+    return text.translate(_LIST_MARKS).replace(",)", ")") if text[:1] in "([" else text

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bellman.errors import InputError, LimitError
+from bellman.formats.labels import used_actions
 from bellman.model import MDP
 from bellman.model.graph import Indices, Label, offsets
 from bellman.model.text import counted, quote
@@ -135,9 +136,10 @@ def _size(mdp: MDP) -> int:
 
 def _columns(mdp: MDP) -> Indices:
     """Actions labelled by small whole numbers keep them. Others go by their place in the state."""
-    graph, labels = mdp.graph, mdp.graph.action_labels
+    graph = mdp.graph
+    labels, codes = used_actions(graph)
     if all(type(label) is int and 0 <= label <= 2 * len(labels) + 8 for label in labels):
-        return np.array(labels, np.int64)[graph.action]
+        return np.array(labels, np.int64)[codes]
     return np.arange(mdp.n_pairs) - graph.first_pair[:-1].repeat(np.diff(graph.first_pair))
 
 

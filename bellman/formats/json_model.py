@@ -13,7 +13,7 @@ from typing import Any
 from bellman.errors import InputError, TransitionError
 from bellman.files import write_text
 from bellman.formats.json_text import Document, Trail, number_json, read_flag, read_number, readable
-from bellman.formats.labels import label_json, read_label
+from bellman.formats.labels import label_json, read_label, used_actions
 from bellman.formats.source import FORMAT_VERSION, Contents, read_text
 from bellman.formats.tokens import (
     Coded,
@@ -24,7 +24,7 @@ from bellman.formats.tokens import (
     reward_tokens,
 )
 from bellman.model import MDP
-from bellman.model.graph import Label, transition_error
+from bellman.model.graph import Graph, Label, transition_error
 from bellman.model.mdp import read_discount
 from bellman.model.table import Parts, read_table
 from bellman.model.text import quote
@@ -62,7 +62,8 @@ def read_document(document: Document) -> Contents:
             }
             for state in states
         }
-        graph, chances, rewards = read_table(table)
+        parts: tuple[Graph, Any, Any] = read_table(table)
+        graph, chances, rewards = parts
         chances = read_numbers(Coded.of(chances), read_number, blame_outcome(graph, "probability"))
         rewards = read_numbers(Coded.of(rewards), read_number, blame_outcome(graph, "reward"))
         mdp = MDP.from_parts(Parts(graph, chances, rewards), 0, minimize=minimize)
@@ -107,10 +108,8 @@ def model_json(mdp: MDP) -> str:
     """
     graph = mdp.graph
     states = [label_json(state) for state in graph.states]
-    names = {
-        action: label_json(graph.action_labels[action]) for action in set(graph.action.tolist())
-    }
-    actions = [names[action] for action in graph.action.tolist()]
+    labels, codes = used_actions(graph)
+    actions = Coded(list(map(label_json, labels)), codes).entries()
     outcomes = list(_outcome_texts(mdp, states))
     rows = [_row(outcomes[a:b]) for a, b in pairwise(graph.first_outcome.tolist())]
     spans = pairwise(graph.first_pair.tolist())

@@ -23,7 +23,7 @@ _TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|[\[\]{},]')
 _SPACE = re.compile(r"\s*")
 
 
-class _RepeatedKey(Exception):
+class _RepeatedKey(ValueError):
     pass
 
 

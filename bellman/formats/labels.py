@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bellman.errors import InputError, LimitError
-from bellman.model.graph import Label
+from bellman.model.graph import Graph, Indices, Label
 from bellman.model.text import quote
 
 MAX_LABEL_DEPTH = 20
@@ -43,6 +43,14 @@ def read_label(value: Any, depth: int = 0) -> Label:
         raise InputError("An object cannot be a label. Use text, a number or a list of these.")
     label: Label = value
     return label
+
+
+def used_actions(graph: Graph) -> tuple[list[Label], Indices]:
+    """The action labels that some state has, and which of them each pair's is."""
+    used = np.unique(graph.action)
+    return [graph.action_labels[action] for action in used.tolist()], used.searchsorted(
+        graph.action
+    )
 
 
 def _plain(label: object, depth: int) -> object:

@@ -1,6 +1,7 @@
 """Whole columns of numbers, from text and to text. Each distinct token is read once."""
 
 import math
+import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
@@ -12,9 +13,9 @@ from numpy.typing import NDArray
 
 from bellman.errors import InputError, LimitError, TransitionError
 from bellman.model import MDP, distribution
-from bellman.model.column import Blame, Column, RawNumbers
+from bellman.model.column import Blame, Column
 from bellman.model.graph import Graph
-from bellman.model.numbers import MAX_DIGITS, bare_number, exact, to_float
+from bellman.model.numbers import MAX_DIGITS, bare_number, exact, fits_a_double, to_float
 from bellman.model.text import decimal_text, fraction_text, quote
 
 Parse = Callable[[Any], Fraction | float]
@@ -61,26 +62,34 @@ def new_numbering() -> dict[Any, int]:
     return defaultdict(count().__next__)
 
 
-def read_numbers(tokens: Coded, parse: Parse, blame: Blame) -> RawNumbers:
-    """The numbers of a column: as doubles, which are far quicker, if that changes none of them."""
-    exact_ones, growth = [], 0
+def read_numbers(tokens: Coded, parse: Parse, blame: Blame) -> Column:
+    """The numbers of a column. A long one is held as doubles, which changes none of them."""
+    growth = 0
 
     def parse_counting(token: Any) -> Fraction | float:
         nonlocal growth
         number = parse(token)
         if not isinstance(number, float):
-            exact_ones.append(number)
             bits = number.numerator.bit_length() + number.denominator.bit_length()
             growth += max(bits * 3 // 10 - 2 * len(token) - 20, 0)
             if growth > MAX_GROWTH:
-                raise LimitError(f"has an exponent past {MAX_GROWTH:,} digits in all. Rescale.")
+                raise LimitError(
+                    f"and those before it have exponents that add up to over {MAX_GROWTH:,} "
+                    "digits. Rescale them."
+                )
         return number
 
     numbers = tokens.read(parse_counting, blame)
-    worthwhile = len(exact_ones) < len(numbers.distinct) or len(tokens.codes) > _MANY
-    if worthwhile and all(map(_fits_a_double, exact_ones)):
-        return np.array(numbers.distinct, np.float64)[tokens.codes]
-    return numbers.entries()
+    if len(tokens.codes) > _MANY or float in map(type, numbers.distinct):
+        column = _as_doubles(numbers)
+        if column is not None:
+            return column
+    return Column.read(numbers.entries(), blame)
+
+
+def can_be_an_exception(number: Fraction) -> bool:
+    """Whether the nearest double is within half an ulp, as `Column` needs of its exceptions."""
+    return not number or sys.float_info.min <= abs(to_float(number)) < math.inf
 
 
 def blame_outcome(graph: Graph, what: str) -> Blame:
@@ -116,9 +125,11 @@ def column_tokens(column: Column) -> Coded:
         fractions = Coded.of(column.entries.tolist())
         return Coded(list(map(number_token, fractions.distinct)), fractions.codes)
     doubles, codes = np.unique(column.entries, return_inverse=True)
+    codes[list(column.exceptions)] = len(doubles) + np.arange(len(column.exceptions))
     # Among many, looking for the few that would read better as fractions is not worth the time.
     spell = _quick_token if len(doubles) > _MANY else lambda double: number_token(exact(double))
-    return Coded(list(map(spell, doubles.tolist())), codes)
+    tokens = [*map(spell, doubles.tolist()), *map(number_token, column.exceptions.values())]
+    return Coded(tokens, codes)
 
 
 def probability_tokens(mdp: MDP) -> Coded:
@@ -126,9 +137,16 @@ def probability_tokens(mdp: MDP) -> Coded:
     tokens = column_tokens(mdp.probabilities)
     if mdp.probabilities.epsilon:
         reread = read_numbers(tokens, bare_number, blame_outcome(mdp.graph, "probability"))
-        if not is_accepted(mdp.graph, reread):
-            return column_tokens(rescaled_probabilities(mdp))
+        try:
+            distribution.validate(mdp.graph, reread)
+        except TransitionError:
+            return rescaled_tokens(mdp)
     return tokens
+
+
+def rescaled_tokens(mdp: MDP) -> Coded:
+    chances = Coded.of(step.probability for *_, outcomes in mdp.pairs() for step in outcomes)
+    return Coded(list(map(number_token, chances.distinct)), chances.codes)
 
 
 def reward_tokens(mdp: MDP) -> Coded:
@@ -139,22 +157,20 @@ def reward_tokens(mdp: MDP) -> Coded:
     return Coded(tokens.distinct, tokens.codes.repeat(np.diff(mdp.graph.first_outcome)))
 
 
-def is_accepted(graph: Graph, probabilities: RawNumbers) -> bool:
-    try:
-        distribution.validate(graph, Column.read(probabilities, lambda _, why: why))
-    except InputError:
-        return False
-    return True
-
-
-def rescaled_probabilities(mdp: MDP) -> Column:
-    chances = [outcome.probability for *_, outcomes in mdp.pairs() for outcome in outcomes]
-    return Column.read(chances, lambda _, why: why)
-
-
-def _fits_a_double(number: Fraction) -> bool:
-    double = to_float(number)
-    return math.isfinite(double) and exact(double) == number
+def _as_doubles(numbers: Coded) -> Column | None:
+    misfits = {
+        code: number
+        for code, number in enumerate(numbers.distinct)
+        if not isinstance(number, float) and not fits_a_double(number)
+    }
+    places = np.flatnonzero(np.isin(numbers.codes, list(misfits)))
+    if 100 * len(places) > len(numbers.codes) or not all(
+        map(can_be_an_exception, misfits.values())
+    ):
+        return None
+    exceptions = {place: misfits[numbers.codes[place]] for place in places.tolist()}
+    doubles = np.array(numbers.distinct, np.float64)[numbers.codes]
+    return Column(doubles, sys.float_info.epsilon, exceptions)
 
 
 def _quick_token(double: float) -> str:

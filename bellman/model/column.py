@@ -1,9 +1,9 @@
 """Many numbers in one array. Doubles stay doubles, and are read exactly only on demand."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from bellman.errors import InputError
 from bellman.model.numbers import exact, to_float, widen
 
-RawNumbers = Sequence[Any] | NDArray[Any]
+RawNumbers: TypeAlias = "Sequence[Any] | NDArray[Any] | Column"
 Blame = Callable[[int, InputError], InputError]  # adds the place to an error about one entry
 
 _EXACT_IN_A_DOUBLE = 2**53
@@ -21,13 +21,17 @@ _EXACT_IN_A_DOUBLE = 2**53
 class Column:
     entries: NDArray[Any]  # read-only: doubles, or objects that are Fractions
     epsilon: float  # of the coarsest float type given; 0 if every entry was exact
+    # By position, the few entries that mean something else than the double that is nearest them.
+    exceptions: Mapping[int, Fraction] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.entries.flags.writeable = False
 
     @classmethod
-    def read(cls, raw: RawNumbers, blame: Blame) -> Self:
-        """A checked copy of a flat list or array."""
+    def read(cls, raw: RawNumbers, blame: Blame) -> "Column":
+        """A checked copy of a flat list or array. A column is taken as it is."""
+        if isinstance(raw, Column):
+            return raw
         if isinstance(raw, np.ndarray) and _fits_doubles(raw):
             is_float = raw.dtype.kind == "f"
             entries = widen(raw) if is_float and raw.itemsize < 8 else raw.astype(np.float64)
@@ -53,7 +57,10 @@ class Column:
         return self.entries.dtype != object
 
     def fractions(self, span: slice) -> list[Fraction]:
-        return [exact(entry) for entry in self.entries[span].tolist()]
+        fractions = [exact(entry) for entry in self.entries[span].tolist()]
+        if self.exceptions:
+            return list(map(self.exceptions.get, range(len(self))[span], fractions))
+        return fractions
 
     def doubles(self) -> NDArray[np.float64]:
         """Each within `numbers.ULPS` + 1/2 ulps of what it means."""
@@ -66,7 +73,10 @@ class Column:
         if not self.holds_doubles:
             return self.entries.tolist(), np.arange(len(self))
         doubles = np.unique(self.entries)
-        return [exact(double) for double in doubles.tolist()], doubles.searchsorted(self.entries)
+        codes = doubles.searchsorted(self.entries)
+        if self.exceptions:
+            codes[list(self.exceptions)] = len(doubles) + np.arange(len(self.exceptions))
+        return [*map(exact, doubles.tolist()), *self.exceptions.values()], codes
 
 
 def _fits_doubles(array: NDArray[Any]) -> bool:

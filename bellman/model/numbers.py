@@ -11,6 +11,7 @@ True
 
 import math
 import re
+import sys
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -51,12 +52,25 @@ def bare_number(text: str) -> Fraction | float:
     >>> bare_number("0.3333333333333333"), bare_number("0.333")
     (0.3333333333333333, Fraction(333, 1000))
     """
-    value, match = _from_text(text), _DECIMAL.fullmatch(text.strip())
-    if match and value.denominator > 1 and 15 <= len((match[2] + match[3]).lstrip("0")) <= 17:
-        double = to_float(value)
-        if np.finfo(float).tiny <= abs(double) < math.inf:
-            return double
-    return value
+    text = _tidy(text)
+    match = _DECIMAL.fullmatch(text)
+    if not (match and 15 <= len((match[2] + match[3]).lstrip("0")) <= 17):
+        return _from_text(text)
+    double = to_float(_from_text(text)) if match[5] else float(text)
+    if sys.float_info.min <= abs(double) < math.inf and not double.is_integer():
+        return double
+    value = _from_text(text)
+    return double if value.denominator > 1 and abs(double) >= 1 else value
+
+
+def fits_a_double(number: Fraction) -> bool:
+    """Whether the nearest double means exactly this number."""
+    max_denominator, max_product = SIMPLE[8]
+    top, bottom = number.numerator, number.denominator
+    # Simple fractions lie far more than ULPS apart.
+    if bottom <= max_denominator and abs(top) * bottom <= max_product:
+        return True
+    return math.isfinite(double := to_float(number)) and _from_double(double) == number
 
 
 def ratio(numerator: int, denominator: int) -> Fraction:
@@ -145,8 +159,12 @@ def _simple_fractions(itemsize: int) -> NDArray[np.float64]:
     return np.unique(np.concatenate([np.arange(1, max_product // d + 1) / d for d in denominators]))
 
 
+def _tidy(text: str) -> str:
+    return text.strip().replace("\N{MINUS SIGN}", "-")
+
+
 def _from_text(text: str) -> Fraction:
-    text = text.strip().replace("\N{MINUS SIGN}", "-")
+    text = _tidy(text)
     if len(text) > MAX_DIGITS:
         raise LimitError(f"{quote(text)} has over {MAX_DIGITS:,} digits. Round it to fewer.")
     if match := _RATIO.fullmatch(text):

@@ -1,30 +1,43 @@
-"""Loading and saving a model in the format that its file's ending names."""
+"""Loading and saving, in the format that a file's ending names."""
 
-from importlib import import_module
+import sys
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from bellman.errors import InputError
-from bellman.formats.source import FilePath, naming
+from bellman.formats import (
+    csv_answer,
+    csv_model,
+    csv_writing,
+    drn,
+    drn_writing,
+    json_answer,
+    json_model,
+    npz,
+)
+from bellman.formats.answers import Answer
+from bellman.formats.source import Contents, FilePath, decode, naming, read_text
 from bellman.model import MDP
 from bellman.model.mdp import read_discount
 from bellman.model.text import quote
 
 
 class _Format(NamedTuple):
-    module: str  # has `read(path)`, or `read(path, select)`, and `write(mdp, path)`
+    read: Callable[..., Contents]  # takes `select` too, if the format holds several models
+    write: Callable[[MDP, Path], None]
     holds_several: bool = False
     holds_discount: bool = True
 
 
-_SHEET = _Format("csv_model", holds_several=True, holds_discount=False)
+_SHEET = _Format(csv_model.read, csv_writing.write, holds_several=True, holds_discount=False)
 _FORMATS = {
-    ".json": _Format("json_model"),
+    ".json": _Format(json_model.read, json_model.write),
     ".csv": _SHEET,
     ".tsv": _SHEET,
-    ".npz": _Format("npz"),
-    ".drn": _Format("drn", holds_several=True),
+    ".npz": _Format(npz.read, npz.write),
+    ".drn": _Format(drn.read, drn_writing.write, holds_several=True),
 }
 
 
@@ -46,7 +59,7 @@ def read_model(
         if select is not None and not kind.holds_several:
             raise InputError("It holds one model, so there is nothing to select. Leave that out.")
         options = {} if select is None else {"select": str(select)}
-        mdp, stored, notes = _module(kind).read(Path(path), **options)
+        mdp, stored, notes = kind.read(Path(path), **options)
         if given is None and stored is None:
             raise InputError("It holds no discount. Give one: --discount 0.9, or discount=0.9.")
     return mdp.replace(discount=stored if given is None else given), notes
@@ -59,10 +72,20 @@ def save(mdp: MDP, path: FilePath) -> tuple[str, ...]:
     """
     kind = _format(path)
     with naming(path):
-        _module(kind).write(mdp, Path(path))
+        kind.write(mdp, Path(path))
     if kind.holds_discount:
         return ()
     return (f"A table has no place for the discount, {quote(mdp.discount)}. Give it on loading.",)
+
+
+def read_answer(path: FilePath, mdp: MDP) -> Answer:
+    """Values or a policy for `mdp`: from a .csv or .tsv table, else JSON. `-` is standard input."""
+    if path == "-":
+        with naming("standard input"):
+            return json_answer.read(decode(sys.stdin.buffer.read()), mdp)
+    is_table = _FORMATS.get(Path(path).suffix.lower()) is _SHEET
+    with naming(path):
+        return (csv_answer if is_table else json_answer).read(read_text(Path(path)), mdp)
 
 
 def _format(path: object) -> _Format:
@@ -73,7 +96,3 @@ def _format(path: object) -> _Format:
         with naming(path):
             raise InputError(f"Its ending names no format. Use one of {', '.join(_FORMATS)}.")
     return _FORMATS[ending]
-
-
-def _module(kind: _Format) -> Any:
-    return import_module(f"bellman.formats.{kind.module}")

@@ -1,0 +1,117 @@
+"""What one cell of a table means: a label, a number or a flag.
+
+A label that looks like a whole number is one, and one that looks like a JSON list is a tuple.
+Text that would be misread, by us or as a formula by a spreadsheet, follows an apostrophe.
+
+>>> [label_cell(label) for label in ("a", 1, "1", (0, 1), "=SUM(A1)")]
+['a', '1', "'1", '[0, 1]', "'=SUM(A1)"]
+"""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+from bellman.errors import InputError
+from bellman.formats import json_text
+from bellman.formats.labels import WHOLE, label_json, read_label
+from bellman.formats.tokens import Parse
+from bellman.model.graph import Label
+from bellman.model.numbers import bare_number
+from bellman.model.text import quote
+
+FLAGS = {
+    **dict.fromkeys(["true", "t", "yes", "y", "1", "1.0", "x", "wahr", "vrai", "verdadero"], True),
+    **dict.fromkeys(["false", "f", "no", "n", "0", "0.0", "", "falsch", "faux", "falso"], False),
+}
+
+# pandas writes 1.0 for 1 in a column that has an empty cell.
+_WHOLE_CELL = re.compile(rf"({WHOLE.pattern})(?:\.0+)?")
+_SPECIAL_STARTS = tuple("=+-@#")
+_AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([., '’\xa0\u202f])[0-9]{3}(?:\2[0-9]{3})*+)(.*)")
+_DATE = re.compile(r"\d+([-/.])\d+\1\d+( [\d:]+)?|\d+[-. ]+[^\W\d]{3,}\.?|[^\W\d]{3,}[- ]\d+")
+
+
+def label_cell(label: Label) -> str:
+    if isinstance(label, str):
+        return f"'{label}" if _needs_mark(label) else str.__str__(label)
+    if isinstance(label, bool) or not isinstance(label, int | tuple):
+        raise InputError(
+            f"A table would turn the label {quote(label)} into text. Use text, whole numbers or "
+            "tuples as labels, or save as .json."
+        )
+    return label_json(label)
+
+
+def read_label_cell(cell: str) -> Label:
+    if cell.startswith("'") and _needs_mark(cell[1:]):
+        return cell[1:]
+    text = cell.strip()
+    if whole := _WHOLE_CELL.fullmatch(text):
+        return int(whole[1])
+    if text.startswith("["):
+        with suppress(ValueError, RecursionError):
+            return read_label(json_text.parse(text))
+    return text
+
+
+def read_flag_cell(cell: str) -> bool:
+    if (word := cell.strip().casefold()) not in FLAGS:
+        raise InputError(f"Found {quote(cell)} under done. Write true or false.")
+    return FLAGS[word]
+
+
+def number_reader(cells: Sequence[str], delimiter: str) -> Parse:
+    """A reader of numbers in the convention that these cells show: 1,234.5 or 1.234,5."""
+    if delimiter != ";" and not any("," in cell for cell in cells):
+        marks = {"."}
+    else:
+        clear = (cell for cell in cells if not _AMBIGUOUS.fullmatch(cell.strip()))
+        marks = set(map(_decimal_mark, clear)) - {""}
+
+    def read(cell: str) -> Fraction | float:
+        if marks == {"."}:
+            with suppress(InputError):
+                return bare_number(cell)
+        try:
+            return bare_number(_with_point(cell.strip(), marks))
+        except InputError:
+            if _DATE.fullmatch(cell.strip()):
+                raise InputError(
+                    f"{quote(cell)} is a date. A spreadsheet makes one of a fraction such as 1/3: "
+                    "format the column as text, and type it again."
+                ) from None
+            raise
+
+    return read
+
+
+def _needs_mark(text: str) -> bool:
+    text = text.lstrip("'")
+    return not text or text.startswith(_SPECIAL_STARTS) or read_label_cell(text) != text
+
+
+def _decimal_mark(cell: str) -> str:
+    grouped = _GROUPED.fullmatch(cell.strip())
+    if grouped and not grouped[3][:1].isdigit():
+        cell = grouped[3]
+    return "," if "," in cell else "." if "." in cell else ""
+
+
+def _with_point(text: str, marks: set[str]) -> str:
+    """The number without separators of thousands, and with a decimal point."""
+    if _AMBIGUOUS.fullmatch(text):
+        if marks == {"."}:
+            return text.replace(",", "")
+        if marks == {","} and "," in text:
+            return text.replace(",", ".")
+        whole, places = text[:-4], text[-3:]
+        raise InputError(
+            f"{quote(text)} is ambiguous in this file. Write {whole}{places} for thousands, or "
+            f"{text}0 for a decimal."
+        )
+    grouped = _GROUPED.fullmatch(text)
+    if grouped and not grouped[3][:1].isdigit() and grouped[2] not in grouped[3]:
+        text = grouped[1].replace(grouped[2], "") + grouped[3]
+    return text.replace(",", ".") if text.count(",") == 1 and "." not in text else text

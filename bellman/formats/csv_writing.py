@@ -1,0 +1,72 @@
+"""Writing a model as CSV or TSV, so that reading it gives the same states in the same order."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from bellman.errors import InputError, LimitError
+from bellman.files import replacing
+from bellman.formats.cells import label_cell
+from bellman.formats.csv_model import HEADER, lookalikes, state_order
+from bellman.formats.labels import used_actions
+from bellman.formats.tokens import Coded, probability_tokens, reward_tokens
+from bellman.model import MDP
+from bellman.model.graph import NOWHERE, Label
+from bellman.model.text import quote
+
+
+def write(mdp: MDP, path: Path) -> None:
+    delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
+    with replacing(path) as stream, io.TextIOWrapper(stream, "utf-8", newline="") as text:
+        try:
+            csv.writer(text, delimiter=delimiter).writerows(_rows(mdp))
+        except UnicodeEncodeError:
+            raise InputError("A label is not valid Unicode. Save as .json.") from None
+
+
+def _rows(mdp: MDP) -> Iterator[Sequence[str]]:
+    graph, lone = mdp.graph, _lone_states(mdp)
+    names = [label_cell(state) for state in graph.states]
+    labels, codes = used_actions(graph)
+    per_state = np.diff(graph.first_outcome[graph.first_pair])
+    columns = [
+        Coded(names, np.arange(mdp.n_states).repeat(per_state)),
+        Coded(list(map(label_cell, labels)), codes.repeat(np.diff(graph.first_outcome))),
+        Coded([*names, ""], graph.successor),  # NOWHERE is -1
+        probability_tokens(mdp),
+        reward_tokens(mdp),
+    ]
+    _refuse_long_cells(columns)
+    header = [*HEADER[:-1], "cost" if mdp.minimize else "reward"]
+    if graph.ends is not None or lone:
+        ends = np.zeros(mdp.n_transitions, bool) if graph.ends is None else graph.ends
+        columns.append(Coded(["false", "true"], ends.astype(np.int8)))
+        header.append("done")
+    yield header
+    steps = zip(*(column.entries() for column in columns), strict=True)
+    for state, name, count in zip(graph.states, names, per_state.tolist(), strict=True):
+        if state in lone:
+            yield name, "", "", "", "", "false" if count else "true"
+        yield from islice(steps, count)
+
+
+def _lone_states(mdp: MDP) -> set[Label]:
+    """The states that need a row of their own, to be found again and in the right place."""
+    graph, states, terminal = mdp.graph, list(mdp.states), set(mdp.terminal_states)
+    if state_order(states, ()) != states:
+        return set(states)
+    acting = [state for state in states if state not in terminal]
+    reached = dict.fromkeys(graph.successor.tolist()) if terminal else {}
+    successors = (states[index] for index in reached if index != NOWHERE)
+    is_implied = state_order(acting, successors) == states and not lookalikes(terminal, acting)
+    return set() if is_implied else terminal
+
+
+def _refuse_long_cells(columns: Sequence[Coded]) -> None:
+    longest = max((cell for column in columns for cell in column.distinct), key=len)
+    if len(longest) >= csv.field_size_limit():
+        raise LimitError(f"{quote(longest)} is too long for a cell. Save as .json.")

@@ -1,0 +1,171 @@
+"""Reading an answer from JSON: whole, or only its values or its policy, in lists or by state."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from fractions import Fraction
+from typing import Any
+
+from bellman.errors import InputError
+from bellman.formats.answers import Answer, Matcher
+from bellman.formats.json_text import Document, Trail, read_flag, read_number, readable
+from bellman.formats.labels import read_label
+from bellman.model import MDP
+from bellman.model.column import Blame, Column
+from bellman.model.numbers import exact
+from bellman.model.text import number_text, quote
+
+_JUDGED = ("states", "values", "policy")
+_KEYS = (
+    *("format_version", "discount", "minimize", "exact", "error_bound", "policy_loss_bound"),
+    *(*_JUDGED, "optimal_actions"),
+)
+_SHAPE = 'Write {"values": [...], "policy": [...]}, or one of the two.'
+
+
+def read(text: str, mdp: MDP) -> Answer:
+    reader = _Reader(Document(text), Matcher(mdp))
+    return reader.bare() if reader.is_bare() else reader.whole()
+
+
+class _Reader:
+    def __init__(self, document: Document, matcher: Matcher) -> None:
+        self.document, self.matcher, self.root = document, matcher, document.root
+        self.listed: Sequence[int] | None = None  # the order that "states" gives
+
+    def is_bare(self) -> bool:
+        """Whether the document is nothing but the values, or the policy."""
+        if not isinstance(self.root, dict) or not self.root:
+            return isinstance(self.root, list)
+        if all(self.matcher.states.find(key) is not None for key in self.root):
+            return not all(key in _JUDGED and isinstance(v, list) for key, v in self.root.items())
+        knows = any(self.matcher.states.find(key) is not None for key in self.root)
+        return knows and not any(key in self.root for key in _JUDGED)
+
+    def bare(self) -> Answer:
+        order, entries, _ = self._entries((), self.root)
+        with self.document.at():
+            is_policy = self._holds_actions(order, entries) or not any(map(_is_number, entries))
+        if is_policy:
+            remark = 'Read the answer as a policy. If it holds values, write {"values": ...}.'
+            notes = (remark,) * all(_is_number(entry) for entry in entries if entry is not None)
+            return Answer(policy=self._policy((), self.root), notes=notes)
+        return Answer(values=self._values((), self.root))
+
+    def whole(self) -> Answer:
+        document = self.document
+        if not isinstance(self.root, dict):
+            raise InputError(f"{quote(readable(self.root))} is not an answer. {_SHAPE}")
+        document.require_version()
+        notes = (*self._ignored_keys(), *self._other_settings())
+        states, values, policy = map(self.root.get, _JUDGED)
+        if values is None and policy is None:
+            raise InputError(f"It holds neither values nor a policy. {_SHAPE}")
+        if states is not None:
+            self.listed = self.matcher.order(map(read_label, self._states()), self._blame("states"))
+        return Answer(
+            values=None if values is None else self._values(("values",), values),
+            policy=None if policy is None else self._policy(("policy",), policy),
+            error_bound=document.field("error_bound", _bound, Fraction(0)),
+            policy_loss_bound=document.field("policy_loss_bound", _bound, Fraction(0)),
+            notes=notes,
+        )
+
+    def _ignored_keys(self) -> list[str]:
+        """Other tools add keys of their own, but a misspelt one would go unjudged."""
+        unknown = [key for key in self.root if key not in _KEYS]
+        absent = [key for key in _JUDGED if key not in self.root]
+        for key in unknown[:100]:
+            for meant in get_close_matches(key[:50].lower(), absent, 1, 0.75):
+                raise self.document.error(
+                    (key,), f'The key {quote(key)} is unknown. Use "{meant}".'
+                )
+        return [f"Ignored the answer's {quote(unknown)[1:-1]}."] * bool(unknown)
+
+    def _other_settings(self) -> list[str]:
+        mdp, notes = self.matcher.mdp, []
+        discount = self.document.field("discount", lambda v: exact(read_number(v)), mdp.discount)
+        if discount != mdp.discount:
+            notes.append(
+                f"The answer is for discount {number_text(discount)}, but it is judged at "
+                f"{number_text(mdp.discount)}."
+            )
+        if self.document.field("minimize", read_flag, mdp.minimize) != mdp.minimize:
+            theirs, ours = ("rewards", "costs") if mdp.minimize else ("costs", "rewards")
+            notes.append(f"The answer is for {theirs}, but it is judged on {ours}.")
+        return notes
+
+    def _states(self) -> list[Any]:
+        if not isinstance(states := self.root["states"], list):
+            raise self.document.error(("states",), "The states are not a list. List their labels.")
+        return states
+
+    def _blame(self, *trail: str | int, steps: Sequence[str] | None = None) -> Blame:
+        def blame(position: int, why: InputError) -> InputError:
+            return self.document.error((*trail, steps[position] if steps else position), why)
+
+        return blame
+
+    def _entries(self, trail: Trail, given: Any) -> tuple[Sequence[int], list[Any], Blame]:
+        """The state of each entry, the entries, and where to find each in the file."""
+        if isinstance(given, dict):
+            blame = self._blame(*trail, steps=list(given))
+            return self.matcher.order(given, blame), list(given.values()), blame
+        with self.document.at(*trail):
+            if not isinstance(given, list):
+                raise InputError(f"Found {quote(readable(given))}. Give a list, or an object.")
+            if self.listed is not None and len(self.listed) != len(given):
+                counts = f"{len(given):,} items for {len(self.listed):,} states"
+                raise InputError(f"Found {counts}. Give one for each of the states listed.")
+            return self.listed or self.matcher.own_order(len(given)), given, self._blame(*trail)
+
+    def _values(self, trail: Trail, given: Any) -> Column:
+        order, entries, blame = self._entries(trail, given)
+        for position, entry in enumerate(entries):
+            if not isinstance(entry, bytes | str | None):
+                problem = f"{quote(readable(entry))} is not a value. Give a number."
+                raise blame(position, InputError(problem))
+        return self.matcher.values(order, entries, read_number, blame)
+
+    def _policy(self, trail: Trail, given: Any) -> list[Any]:
+        order, entries, blame = self._entries(trail, given)
+        choices: dict[int, Any] = {}
+        try:
+            for index, entry in zip(order, entries, strict=True):
+                choices[index] = self._choice(index, entry)
+        except InputError as error:
+            raise blame(len(choices), error) from None
+        return self.matcher.policy(choices)
+
+    def _choice(self, index: int, entry: Any) -> Any:
+        if isinstance(entry, dict):
+            return self.matcher.mixture(index, ((a, read_number(p)) for a, p in entry.items()))
+        name = read_label(entry)
+        is_row = isinstance(entry, list) and all(map(_is_number, entry))
+        if is_row and self.matcher.position(index, name) is None:
+            return list(map(read_number, entry))
+        return self.matcher.action(index, name)
+
+    def _holds_actions(self, order: Sequence[int], entries: list[Any]) -> bool:
+        """Whether no entry is a number, unless it is exactly the label of an action."""
+        actions = self.matcher.mdp.graph.actions
+        return all(
+            not _is_number(entry) or _is_among(entry, actions[index])
+            for index, entry in zip(order, entries, strict=True)
+        )
+
+
+def _is_among(entry: Any, actions: Sequence[Any]) -> bool:
+    return entry in actions or any(entry == str(action).encode() for action in actions)
+
+
+def _is_number(entry: Any) -> bool:
+    try:
+        return isinstance(entry, bytes) or (isinstance(entry, str) and exact(entry) is not None)
+    except InputError:
+        return False
+
+
+def _bound(value: Any) -> Fraction:
+    if (bound := exact(read_number(value), "The bound")) < 0:
+        raise InputError(f"The bound {number_text(bound)} is negative. Give 0 or more.")
+    return bound

@@ -1,0 +1,171 @@
+"""A table as people type it and spreadsheets save it: finding its header, and its columns."""
+
+import csv
+import io
+import re
+from array import array
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bellman.errors import InputError, LimitError
+from bellman.formats.source import at_line
+from bellman.formats.tokens import Coded, new_numbering
+from bellman.model.graph import Indices
+from bellman.model.text import counted, quote
+
+MAX_TITLE_LINES = 100
+MAX_COLUMNS = 1000
+
+_DELIMITERS = ",;\t| "
+_CHUNK = 50_000  # cells that are held as text at a time
+_DECORATION = re.compile(r"\([^()]*+\)|\[[^\[\]]*+\]|[\W_]")  # units, spaces and punctuation
+
+
+class Layout(NamedTuple):
+    """The columns that a kind of table has."""
+
+    headings: Mapping[str, Sequence[str]]  # for each column, the names that it goes by
+    lacks: Callable[[Collection[str]], Sequence[str]]  # what a header of these columns lacks
+    example: str
+
+
+@dataclass(frozen=True)
+class Sheet:
+    columns: dict[str, Coded]  # the cells as they were typed
+    headings: dict[str, str]  # the name that each column went by, in lower case
+    others: dict[str, Coded]  # by heading, the columns that the layout does not know
+    lines: Indices  # of each row
+    delimiter: str
+
+    def error(self, row: int, problem: InputError | str) -> InputError:
+        return at_line(int(self.lines[row]), problem)
+
+    def select(self, rows: Indices) -> "Sheet":
+        columns = {name: cells.select(rows) for name, cells in self.columns.items()}
+        return Sheet(columns, self.headings, self.others, self.lines[rows], self.delimiter)
+
+    def is_blank(self, name: str) -> Any:
+        """For each row, whether this column is empty or absent."""
+        if name not in self.columns:
+            return np.ones(len(self.lines), bool)
+        cells = self.columns[name]
+        return np.array([not cell.strip() for cell in cells.distinct], bool)[cells.codes]
+
+    def require(self, name: str, remedy: str, excused: Any = False) -> None:
+        blank = self.is_blank(name) & ~np.asarray(excused)
+        if blank.any():
+            raise self.error(int(blank.argmax()), f"The {name} is empty. {remedy}")
+
+    def notes(self) -> tuple[str, ...]:
+        named = [heading for heading in self.others if heading.strip()]
+        return (f"Ignored {counted(len(named), 'column')}: {quote(named)[1:-1]}.",) * bool(named)
+
+
+def read_sheet(text: str, layout: Layout) -> Sheet:
+    stream = io.StringIO(text, newline="")
+    header_line, delimiter, header = _find_header(stream, layout)
+    if len(header) > MAX_COLUMNS:
+        raise at_line(header_line, LimitError(f"There are over {MAX_COLUMNS:,} columns. Cut them."))
+    places = _places(header, layout, header_line)
+    cells, lines = _columns(_rows(stream, delimiter, header, header_line), len(header))
+    if not len(lines):
+        raise at_line(header_line, "The header has no rows below it. Add them.")
+    return Sheet(
+        columns={name: cells[place] for name, place in places.items()},
+        headings={name: _plain(header[place]) for name, place in places.items()},
+        others={h: cells[place] for place, h in enumerate(header) if place not in places.values()},
+        lines=lines,
+        delimiter=delimiter,
+    )
+
+
+def _plain(heading: str) -> str:
+    return _DECORATION.sub("", heading.strip().casefold().lstrip("'").replace("'", "prime"))
+
+
+def _names(header: Sequence[str], layout: Layout) -> list[str | None]:
+    known = {heading: name for name, headings in layout.headings.items() for heading in headings}
+    return [known.get(_plain(heading)) for heading in header]
+
+
+def _find_header(stream: io.StringIO, layout: Layout) -> tuple[int, str, list[str]]:
+    """The first line that has every column it needs, or the one with most above the data."""
+    candidates = []
+    for number, line in enumerate(islice(stream, MAX_TITLE_LINES + 1), 1):
+        for delimiter in _DELIMITERS:
+            start = line[: csv.field_size_limit()].rstrip()
+            header: list[str] = next(_reader([start], delimiter), [])
+            found = set(filter(None, _names(header, layout)))
+            # A title is words between spaces too, so there every word must be a heading.
+            if found and (delimiter != " " or len(found) == len(header)):
+                lacking = layout.lacks(found)
+                candidates.append((len(lacking), -len(found), number, delimiter, header, lacking))
+    remedy = f"Start the table with a line such as {layout.example}"
+    if not candidates:
+        raise InputError(f"It has no header. {remedy}")
+    *_, number, delimiter, header, lacking = min(candidates, key=lambda found: found[:3])
+    if lacking:
+        raise at_line(number, f"The header lacks {', '.join(lacking)}. {remedy}")
+    stream.seek(0)
+    for _ in range(number):
+        next(stream)
+    return number, delimiter, header
+
+
+def _places(header: Sequence[str], layout: Layout, line: int) -> dict[str, int]:
+    places: dict[str, int] = {}
+    for place, name in enumerate(_names(header, layout)):
+        if name is not None and places.setdefault(name, place) != place:
+            both = f"{quote(header[places[name]])} and {quote(header[place])}"
+            raise at_line(line, f"The columns {both} both give the {name}. Keep one.")
+    return places
+
+
+def _reader(lines: Any, delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def _rows(
+    stream: io.StringIO, delimiter: str, header: list[str], header_line: int
+) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not empty, as wide as the header, after the line on which it starts."""
+    reader, width, line = _reader(stream, delimiter), len(header), header_line + 1
+    try:
+        for row in reader:
+            if "".join(row).strip() and row != header:
+                yield line, row if len(row) == width else _fitted(row, width, line)
+            line = header_line + reader.line_num + 1
+    except csv.Error:
+        limit = f"{csv.field_size_limit():,} characters"
+        problem = f"A cell has over {limit}. Close its quotation mark, or use JSON."
+        raise at_line(line, LimitError(problem)) from None
+
+
+def _fitted(row: list[str], width: int, line: int) -> list[str]:
+    if "".join(row[width:]).strip() and not row[0].startswith("#"):
+        raise at_line(
+            line,
+            f"The row has {len(row):,} cells, but the header has {width}. If a label or a number "
+            "holds the separator, put it in double quotes.",
+        )
+    if any("\n" in cell for cell in row[-1:]):
+        raise at_line(line, "A quotation mark opens here and is not closed. Close it.")
+    return (row + [""] * width)[:width]
+
+
+def _columns(rows: Iterator[tuple[int, list[str]]], width: int) -> tuple[list[Coded], Indices]:
+    numberings = [new_numbering() for _ in range(width)]
+    codes, lines = [array("i") for _ in range(width)], array("i")
+    while chunk := list(islice(rows, _CHUNK // width)):
+        starts, cells = zip(*chunk, strict=True)
+        lines.extend(starts)
+        for numbering, coded, column in zip(
+            numberings, codes, zip(*cells, strict=True), strict=True
+        ):
+            coded.extend(map(numbering.__getitem__, column))
+    columns = zip(numberings, codes, strict=True)
+    return [Coded(list(cells), np.asarray(coded)) for cells, coded in columns], np.asarray(lines)
