@@ -73,11 +73,14 @@ def affine(mdp: MDP, scale: Any = 1, shift: Any = 0) -> MDP:
 def shaped(mdp: MDP, potential: Any) -> MDP:
     """Rewards r + γΦ(s′) − Φ(s), so that values are v − Φ. Φ is 0 once the episode has ended."""
     phi = dict(zip(mdp.states, read_values(mdp, potential).fractions(slice(None)), strict=True))
-    for state in mdp.terminal_states:
+    idle = _can_idle(mdp) if mdp.discount == 1 else ()
+    for state in (*mdp.terminal_states, *idle):
         if phi[state]:
+            kind = "state" if mdp.actions(state) else "terminal state"
+            why = ": at discount 1, a policy can go on from there for ever at no cost"
             raise InputError(
-                f"The potential of terminal state {quote(state)} is {number_text(phi[state])}, "
-                "which could change the optimal policies. Make it 0."
+                f"The potential of {kind} {quote(state)} is {number_text(phi[state])}, which could "
+                f"change the optimal policies{why * (kind == 'state')}. Make it 0."
             )
 
     def reward(state: Label, action: Label, step: Outcome) -> Fraction:
@@ -101,3 +104,15 @@ def as_rewards(mdp: MDP) -> MDP:
     if not mdp.minimize:
         return mdp
     return map_rewards(mdp, lambda state, action, step: -step.reward).replace(minimize=False)
+
+
+def _can_idle(mdp: MDP) -> list[Label]:
+    """The states from which some policy is never paid, and never ends."""
+    idle, before = set(range(mdp.n_states)), -1
+    while len(idle) != before:
+        before = len(idle)
+        for state in sorted(idle):
+            free = (row for row in mdp.rows[state] if not row.reward and not row.ending)
+            if not any(idle.issuperset(row.successors) for row in free):
+                idle.remove(state)
+    return [mdp.states[state] for state in sorted(idle)]

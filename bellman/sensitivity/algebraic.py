@@ -3,6 +3,7 @@
 Roots are isolated by bisection with Descartes' rule of signs.
 """
 
+import copyreg
 import math
 from fractions import Fraction
 from functools import cached_property, total_ordering
@@ -14,6 +15,9 @@ from flint import fmpq, fmpq_poly, fmpz_poly
 from bellman.model.numbers import coprime_ratio
 
 _SHIFT = fmpz_poly([1, 1])
+
+# FLINT's polynomials do not pickle by themselves, and answers should cross between processes.
+copyreg.pickle(fmpz_poly, lambda polynomial: (fmpz_poly, (list(map(int, polynomial.coeffs())),)))
 
 
 @total_ordering
@@ -97,8 +101,11 @@ def roots(polynomial: fmpz_poly, low: Point, high: Point, *, crossing: bool = Fa
 
 
 def sign_at(polynomial: fmpz_poly, point: Point) -> int:
+    if isinstance(point, float):
+        far = Fraction(_bound(polynomial))
+        return _sign_at_fraction(polynomial, far if point > 0 else -far)
     if not isinstance(point, Root):
-        return _sign_at_fraction(polynomial, Fraction(point))
+        return _sign_at_fraction(polynomial, point)
     if polynomial.gcd(point.polynomial).degree() > 0:
         return 0
     while _most(polynomial, point.low, point.high):
@@ -161,4 +168,4 @@ def _bound(polynomial: fmpz_poly) -> int:
     """A power of two above the size of every root (Fujiwara)."""
     *lower, top = (int(coefficient).bit_length() for coefficient in polynomial.coeffs())
     exponents = (-((top - 1 - bits) // gap) for gap, bits in enumerate(reversed(lower), 1))
-    return 2 << max(0, *exponents)
+    return 2 << max([0, *exponents])

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -14,7 +15,7 @@ from bellman.sensitivity.algebraic import Point, Root, approximate
 Expr: TypeAlias = Any
 
 _READABLE_BITS = 40  # of a coefficient that is worth printing
-_READABLE_WIDTH = 48  # of a polynomial
+_READABLE_WIDTH = 26  # of a polynomial
 
 
 def to_sympy(point: Point) -> Expr:
@@ -26,6 +27,10 @@ def to_sympy(point: Point) -> Expr:
     c, b, a = map(int, point.polynomial.coeffs())
     side = 1 if point > Fraction(-b, 2 * a) else -1
     return (-b + side * sympy.sqrt(b * b - 4 * a * c)) / (2 * a)
+
+
+def interval(low: Point, high: Point, excluded: Sequence[Point]) -> Expr:
+    return sympy.Interval(to_sympy(low), to_sympy(high), low in excluded, high in excluded)
 
 
 def quotient(numerator: fmpz_poly, denominator: fmpz_poly, symbol: Expr) -> Expr:
@@ -71,6 +76,21 @@ def point_decimal(point: Point, digits: int = 6) -> str:
     if point in (math.inf, -math.inf):
         return "∞" if point == math.inf else "-∞"
     return decimal_text(approximate(point, digits + 6), digits)
+
+
+def telling_digits(points: Sequence[Point]) -> int:
+    """Enough digits to tell these different points apart, within reason."""
+    for digits in (6, 9, 12, 18, 30):
+        if len({point_decimal(point, digits) for point in points}) == len(points):
+            break
+    return digits
+
+
+def interval_text(low: Point, high: Point, excluded: Sequence[Point] = ()) -> str:
+    """`[0, 0.909091]`, in decimals."""
+    digits = telling_digits([low, high])
+    ends = f"{point_decimal(low, digits)}, {point_decimal(high, digits)}"
+    return f"{'(' if low in excluded else '['}{ends}{')' if high in excluded else ']'}"
 
 
 def _irrational_text(polynomial: fmpz_poly, decimal: str, radical: Expr) -> str:

@@ -16,7 +16,16 @@ from bellman.model.display import html_table
 from bellman.model.numbers import exact
 from bellman.model.text import counted, label_text, number_text, quote
 from bellman.sensitivity.algebraic import Point
-from bellman.sensitivity.numbers import Expr, point_decimal, point_text, quotient, to_sympy
+from bellman.sensitivity.numbers import (
+    Expr,
+    interval,
+    interval_text,
+    point_decimal,
+    point_text,
+    quotient,
+    telling_digits,
+    to_sympy,
+)
 from bellman.sensitivity.sweep import Family, Progress, Stretch, sweep
 
 _LISTED_STATES = 8
@@ -41,8 +50,7 @@ class Piece:
     @property
     def interval(self) -> Expr:
         """As a SymPy set, open at an end that is outside the range, such as a discount of 1."""
-        ends = self.stretch.low, self.stretch.high
-        return sympy.Interval(self.low, self.high, *(end in self.family.excluded for end in ends))
+        return interval(self.stretch.low, self.stretch.high, self.family.excluded)
 
     @cached_property
     def policy(self) -> tuple[Label, ...]:
@@ -110,7 +118,7 @@ class Ranges(Sequence[Piece]):
         """The piece that holds this rational number. At a breakpoint, the later of the two."""
         point, family = exact(number, "The point"), self.family
         if not family.low <= point <= family.high or point in family.excluded:
-            whole = interval_text(family.low, family.high, family.excluded)
+            whole = family.range_text()
             raise InputError(f"{number_text(point)} is outside the range. Give a point in {whole}.")
         return self.pieces[bisect_right(self.ends[1:-1], point)]
 
@@ -144,30 +152,15 @@ class Ranges(Sequence[Piece]):
             items[_LISTED_STATES:] = [f"and {len(items) - _LISTED_STATES:,} more"]
         return label_text("; ".join(items))
 
-    def title(self) -> str:
-        family = self.family
-        whole = interval_text(family.low, family.high, family.excluded)
-        return f"{counted(len(self), 'piece')} for {family.letter} in {whole}"
+    def _title(self) -> str:
+        return (
+            f"{counted(len(self), 'piece')} for {self.family.letter} in {self.family.range_text()}"
+        )
 
     def __repr__(self) -> str:
         lines = [f"  from {low}  {news}" for _, low, _, news in self.table()[1]]
         lines[_LISTED_PIECES:] = ["  …" for _ in lines[_LISTED_PIECES:][:1]]
-        return "\n".join([f"{self.title()}:", *lines])
+        return "\n".join([f"{self._title()}:", *lines])
 
     def _repr_html_(self) -> str:
-        return html_table(self.title(), *self.table())
-
-
-def telling_digits(points: Sequence[Point]) -> int:
-    """Enough digits to tell these different points apart, within reason."""
-    for digits in (6, 9, 12, 18, 30):
-        if len({point_decimal(point, digits) for point in points}) == len(points):
-            break
-    return digits
-
-
-def interval_text(low: Point, high: Point, excluded: Sequence[Point] = ()) -> str:
-    """`[0, 0.909091]`, in decimals."""
-    digits = telling_digits([low, high])
-    ends = f"{point_decimal(low, digits)}, {point_decimal(high, digits)}"
-    return f"{'(' if low in excluded else '['}{ends}{')' if high in excluded else ']'}"
+        return html_table(self._title(), *self.table())

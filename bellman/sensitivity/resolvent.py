@@ -31,7 +31,10 @@ def discount_curves(chain: Sequence[Row], n_pairs: int) -> Curves:
     blocks = _blocks(chain)
     bits = math.prod(totals).bit_length() + int(abs(rewards).max()).bit_length()
     require_room(n_pairs, max(map(len, blocks)), bits)
-    determinant = math.prod((_determinant(chain, block) for block in blocks), start=fmpz_poly(1))
+    determinant = fmpz_poly(1)
+    for block in blocks:
+        determinant *= _determinant(chain, block)
+        require_room(n_pairs, determinant.degree(), bits)
 
     coefficients = [int(determinant[0]) * rewards]
     for power in range(1, len(chain)):

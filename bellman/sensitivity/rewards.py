@@ -13,6 +13,7 @@ from flint import fmpq_poly, fmpz_poly
 
 from bellman.errors import InputError
 from bellman.model import MDP, Row
+from bellman.model.answers import Mixture
 from bellman.model.numbers import exact
 from bellman.model.rows import Rows
 from bellman.model.table import Parts
@@ -21,11 +22,12 @@ from bellman.sensitivity.algebraic import to_flint
 from bellman.sensitivity.curves import Curves
 from bellman.sensitivity.directions import read_direction
 from bellman.sensitivity.limits import require_solvable
-from bellman.sensitivity.ranges import Ranges, interval_text
+from bellman.sensitivity.numbers import interval_text
+from bellman.sensitivity.ranges import Ranges
 from bellman.sensitivity.sweep import Family, Gains, Progress
 from bellman.solvers import require_model
 from bellman.solvers.exact import loops
-from bellman.solvers.exact.chains import chosen
+from bellman.solvers.exact.chains import mixed
 from bellman.solvers.exact.linear import Vector, solve_chain
 from bellman.solvers.exact.undiscounted import without_loops
 
@@ -54,7 +56,11 @@ class Rewards(Family):
         self.excluded = least, most = self._well_defined()
         self.low, self.high = max(wanted[0], least), min(wanted[1], most)
         if not self.low < self.high:
-            where = f"only in {interval_text(least, most)}" if least <= most else "for no t"
+            where = (
+                f"only in {interval_text(least, most, (-math.inf, math.inf))}"
+                if least <= most
+                else "for no t"
+            )
             raise InputError(
                 f"At discount 1 the total is well defined {where}: elsewhere, some action that can "
                 "be taken for ever gains. Give a discount below 1, or another direction or range."
@@ -71,9 +77,9 @@ class Rewards(Family):
         parts = Parts(mdp.graph, mdp.probabilities.entries, rewards)
         return MDP.from_parts(parts, mdp.discount, minimize=mdp.minimize)
 
-    def curves(self, choices: Sequence[int]) -> Curves:
-        starts, below = self._values(chosen(self.mdp.rows, choices))
-        rises, under = self._values(chosen(self.slopes, choices))
+    def curves(self, policy: Sequence[Mixture]) -> Curves:
+        starts, below = self._values(list(map(mixed, self.mdp.rows, policy)))
+        rises, under = self._values(list(map(mixed, self.slopes, policy)))
         common = math.lcm(below, under)
         scales = common // below, common // under
         lines = zip(starts, rises, strict=True)

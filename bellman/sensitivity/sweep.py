@@ -15,9 +15,11 @@ from flint import fmpz_poly
 
 from bellman.errors import CheckFailedError
 from bellman.model import MDP
+from bellman.model.answers import Mixture, pure
 from bellman.model.text import number_text
 from bellman.sensitivity.algebraic import Point, between, roots, sign_at
 from bellman.sensitivity.curves import Curves
+from bellman.sensitivity.numbers import interval_text
 from bellman.solvers import Solution, solve
 
 Gains: TypeAlias = Sequence[Sequence[fmpz_poly]]  # by state, then by action
@@ -38,7 +40,7 @@ class Family(ABC):
     def at(self, point: Fraction) -> MDP: ...
 
     @abstractmethod
-    def curves(self, choices: Sequence[int]) -> Curves: ...
+    def curves(self, policy: Sequence[Mixture]) -> Curves: ...
 
     @abstractmethod
     def gains(self, curves: Curves) -> Gains: ...
@@ -46,6 +48,9 @@ class Family(ABC):
     def other_gains(self, curves: Curves) -> Iterable[fmpz_poly]:
         """Of ways to do better that no single action shows."""
         return ()
+
+    def range_text(self) -> str:
+        return interval_text(self.low, self.high, self.excluded)
 
 
 class Stretch(NamedTuple):
@@ -77,12 +82,19 @@ def distinct(polynomials: Iterable[fmpz_poly]) -> list[fmpz_poly]:
     return sorted(unique.values(), key=fmpz_poly.degree)
 
 
+def disagreement(probe: Fraction) -> CheckFailedError:
+    return CheckFailedError(
+        f"The polynomials and the exact solver disagree at {number_text(probe)}, so no answer is "
+        "given. Please report this model."
+    )
+
+
 def _stretch_in(family: Family, low: Point, high: Point) -> Stretch:
     probe = between(low, high)
     while True:
         solution = solve(family.at(probe))
         choices = tuple(map(int, solution.choices))
-        curves = family.curves(choices)
+        curves = family.curves(list(map(pure, choices)))
         gains = family.gains(curves)
         limits = distinct(chain(*gains, family.other_gains(curves)))
         signs = {sign_at(limit, probe) for limit in limits}
@@ -108,8 +120,5 @@ def _confirmed(
     values = [mdp.sign * value for value in curves.at(probe, range(mdp.n_states))]
     untied = any(gains[state][action] for state, actions in enumerate(best) for action in actions)
     if beaten or untied or values != list(solution.values):
-        raise CheckFailedError(
-            f"The polynomials and the exact solver disagree at {number_text(probe)}, so no ranges "
-            "are given. Please report this model."
-        )
+        raise disagreement(probe)
     return best
