@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "answer",
         metavar="ANSWER",
-        help="values, a policy or both: a .json, .csv or .tsv file, or - for JSON on standard input",
+        help="values, a policy or both: a .json, .csv or .tsv file, or - for piped JSON",
     )
     parser.add_argument(
         "--tolerance",
@@ -160,7 +160,7 @@ class _Verdict:
 
 def _decide(mdp: MDP, answer: Answer, is_claimed: bool) -> _Verdict:
     """A large model is judged in floats first, and more finely only if that leaves it open."""
-    verdict = _Verdict(answer, check(mdp, answer.values, answer.policy), is_claimed)
+    verdict = _Verdict(answer, _judge(mdp, answer), is_claimed)
     if not verdict.is_open:
         return verdict
     if any(verdict.bounds):
@@ -179,11 +179,16 @@ def _refined(mdp: MDP, verdict: _Verdict) -> _Verdict:
     accuracy = max(min(to_float(least), coarse) / _FINER, coarse * 1e-7)
     while 0 < accuracy < coarse:
         try:
-            judgement = check(mdp, answer.values, answer.policy, tolerance=accuracy)
-            return replace(verdict, judgement=judgement)
+            return replace(verdict, judgement=_judge(mdp, answer, accuracy))
         except ToleranceError:
             accuracy *= _FINER
     return verdict
+
+
+def _judge(mdp: MDP, answer: Answer, tolerance: float | None = None) -> Judgement:
+    column = answer.values
+    values = column and (column.fractions(slice(None)) if column.exceptions else column.entries)
+    return check(mdp, values, answer.policy, tolerance=tolerance)
 
 
 def _read_tolerance(text: str) -> Fraction:
