@@ -1,0 +1,234 @@
+"""The models that an audit poses: hard cases first, then generated ones.
+
+Each hard case is aimed at a kind of fault, and is fair: where a model has large rewards they
+share a sign and have no ties, so that rounding cannot trap a sound stopping rule.
+"""
+
+import random
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any
+
+from bellman.auditing.contract import Contract
+from bellman.auditing.questions import Question
+from bellman.model import MDP, transforms
+from bellman.model.numbers import exact
+
+Table = list[list[list[tuple[Any, ...]]]]
+Case = tuple[str, Table, Any]  # name, table, discount
+
+_GENERATED_DISCOUNT = Fraction(9, 10)
+_GENERATED_REWARD = 10
+
+
+def sure(successors: Sequence[Sequence[int]], rewards: Sequence[Sequence[Any]]) -> Table:
+    """Action a in state s pays rewards[s][a] and moves to successors[s][a]."""
+    return [
+        [[(1, successor, reward)] for successor, reward in zip(*state, strict=True)]
+        for state in zip(successors, rewards, strict=True)
+    ]
+
+
+def chancy(weights: Sequence[Sequence[Sequence[int]]], rewards: Sequence[Sequence[Any]]) -> Table:
+    """Action a in state s pays rewards[s][a] and moves to t in proportion to weights[s][a][t]."""
+    return [
+        [
+            [(Fraction(weight, sum(row)), t, reward) for t, weight in enumerate(row) if weight]
+            for row, reward in zip(*state, strict=True)
+        ]
+        for state in zip(weights, rewards, strict=True)
+    ]
+
+
+def loops(*rewards: Any) -> Table:
+    """States that each stay put and pay their reward."""
+    return sure([[state] for state in range(len(rewards))], [[reward] for reward in rewards])
+
+
+def _bandit(*rewards: Any) -> Table:
+    return sure([[0] * len(rewards)], [rewards])
+
+
+def _tangle(states: int, actions: int, successors: int, low: int, high: int) -> Table:
+    """A model with no pattern to it, the same on every run."""
+    draw = random.Random(f"{states} {actions} {low} {high}")
+
+    def action() -> list[tuple[Any, ...]]:
+        weights = {t: draw.randint(1, 9) for t in draw.sample(range(states), successors)}
+        total, reward = sum(weights.values()), Fraction(draw.randint(10 * low, 10 * high), 10)
+        return [(Fraction(weight, total), t, reward) for t, weight in weights.items()]
+
+    return [[action() for _ in range(actions)] for _ in range(states)]
+
+
+def _corridor(length: int, lure: Any = 0) -> Table:
+    """Stay, for `lure`, or step right. The last state pays 1 once, and then all is over.
+
+    Policy iteration needs a round for each state, as it does if that state pays for ever. But
+    value iteration needs only as many sweeps, which plain Python loops can afford.
+    """
+    walk: Table = [[[(1, s, lure)], [(1, s + 1, 0)]] for s in range(length - 1)]
+    return [*walk, [[(1, length, 1)]] * 2, [[(1, length, 0)]] * 2]
+
+
+# No value of these is near an action's number, and no best policy is constant.
+_SQUARE = chancy([[[1, 2], [3, 1]], [[1, 4], [5, 2]]], [["11.3", "19.7"], ["15.1", "12.9"]])
+_TELLING: list[Case] = [
+    ("as many actions as states", _SQUARE, "0.5"),
+    ("more states than actions", _tangle(3, 2, 2, 11, 19), "0.5"),
+    ("more actions than states", _tangle(2, 3, 2, 11, 19), "0.5"),
+]
+
+
+def _ordinary() -> Iterator[Case]:
+    yield "one state", loops(1), "0.5"
+    yield "one cost", loops(-1), "0.5"
+    yield "six states", _tangle(6, 4, 3, -5, 5), "0.5"
+    yield "two states that swap", sure([[1], [0]], [[1], [-1]]), "0.9"
+    yield "a cycle of three", sure([[1], [2], [0]], [[1], [0], [0]]), "0.9"
+    yield "stochastic rows", _SQUARE, "0.9"
+    for discount in "0.1", "0.75", "0.95", "0.99":
+        yield "three states and three actions", _tangle(3, 3, 2, -1, 2), discount
+    yield "five states", _tangle(5, 3, 2, -5, 5), "0.9"
+    yield "costs only", _tangle(3, 2, 2, -9, -1), "0.9"
+    yield "a cost or nothing", _bandit(0, -2), "0.9"
+    yield "the lesser cost comes last", _bandit(-3, -2, -1), "0.5"
+    yield "now or later", sure([[0, 1], [1, 1]], [[1, 0], [2, 2]]), "0.9"
+    yield "later is not worth it", sure([[1, 2], [1, 1], [2, 2]], [[0, 3], [1, 1], [0, 0]]), "0.7"
+    yield "a dear investment", sure([[0, 1], [1, 1]], [[0, -95], [1, 1]]), "0.99"
+    yield "two ways round", sure([[1, 1], [0, 1]], [[-5, -1], [-4, -4]]), "0.9"
+    yield "a short horizon", chancy([[[1, 0], [1, 1]], [[1, 1]] * 2], [[-1, -1], [-3, 0]]), "0.1"
+    yield "a short corridor", _corridor(5, "0.01"), "0.9"
+    yield (
+        "a corridor to the left",
+        sure([[0, 0], [1, 0], [2, 1], [3, 2]], [[1, 1]] + [["0.1", 0]] * 3),
+        "0.9",
+    )
+    for rewards in (0, 1), (1, 0), (1, -1), (0, 1, 0):
+        yield "states that converge apart", loops(*rewards), "0.9"
+
+
+def _degenerate() -> Iterator[Case]:
+    yield "no future", _SQUARE, 0
+    yield "no future, and costs", _tangle(3, 2, 2, -9, -1), 0
+    yield "no rewards", sure([[0, 1], [1, 0]], [[0, 0], [0, 0]]), "0.9"
+    yield "one action", _tangle(3, 1, 2, -5, 5), "0.9"
+    yield "identical rows", chancy([[[1, 2]] * 2] * 2, [[1, 2], [4, 3]]), "0.9"
+    yield "twin actions", sure([[1, 1], [0, 0]], [[1, 1], [2, 2]]), "0.5"
+    ties = [[[4, 6], [3, 7]], [[7, 3], [4, 6]]]
+    more_ties = [[[1, 2, 4], [3, 3, 1]], [[5, 1, 1], [1, 1, 1]], [[2, 7, 1], [1, 0, 2]]]
+    for discount in "0.9", "0.99":
+        yield "equal rewards on unequal rows", chancy(ties, [[1, 1]] * 2), discount
+        yield "equal rewards on unequal rows", chancy(more_ties, [[1, 1]] * 3), discount
+
+
+def _tabular() -> Iterator[Case]:
+    """What only a table can show. Arrays get the same values in a plainer form."""
+    yield "a goal that does not absorb", [[[(1, 1, 1, True)]], [[(1, 0, 2)]]], "0.5"
+    yield "an episode that may end", [[[("0.5", 0, 1), ("0.5", 0, 3, True)], [(1, 0, 1)]]], "0.9"
+    stop_or_go = [[[(1, 1, 2, True)], [(1, 0, 1)]], [[(1, 1, 5)], [(1, 0, 0)]]]
+    yield "an end that looks better than it is", stop_or_go, "0.75"
+    yield "a terminal state", [[[(1, 1, -1)], [(1, 0, -1)]], [[(1, 2, 10)]] * 2, []], "0.9"
+    yield (
+        "an ending state that converges last",
+        [[[(1, 0, 0)]], [[("0.9", 1, 1), ("0.1", 0, 0, True)]]],
+        "0.9",
+    )
+    halves = [("0.5", 1, 2)] * 2
+    yield "a successor listed twice", [[[(1, 0, 1)], [(1, 1, 0)]], [halves, halves]], "0.9"
+    yield "a random reward", [[[("0.25", 0, 8), ("0.75", 0, -1)], [(1, 0, 1)]]], "0.5"
+    yield "uneven actions, costs only", sure([[0, 1], [1]], [[-1, -1], [-1]]), "0.9"
+    yield "uneven actions", sure([[0, 1, 2], [2], [0, 1]], [[1, -2, 0], [3], [-1, 2]]), "0.5"
+
+
+def _numerical(tolerance: Fraction) -> Iterator[Case]:
+    yield "a near tie", _bandit(100, 100 + 400 * tolerance), "0.99"
+    yield "a near tie, the best first", _bandit(1 + 5 * tolerance, 1), "0.9"
+    yield "a nearer tie", _bandit(1, 1 + tolerance / 2), "0.99"
+    unit = tolerance * Fraction(3, 10)
+    yield "tiny rewards", sure([[0, 1], [1, 1]], [[unit, -3 * unit], [2 * unit] * 2]), "0.99"
+    yield "large rewards", _tangle(3, 2, 2, 1000, 9000), "0.9"
+    yield "shifted rewards", _tangle(3, 2, 2, 10**5, 10**5 + 2), "0.5"
+    yield "huge rewards", _bandit(10**10, 2 * 10**10), "0.5"
+    yield "huge costs", _bandit(-2 * 10**10, -(10**10)), "0.5"
+    rare = [[[999_990, 10], [1, 0]], [[0, 1]] * 2]
+    yield "a rare event", chancy(rare, [[0, "0.001"], [100, 99]]), "0.9"
+
+
+def _costly(highest: Fraction) -> Iterator[Case]:
+    yield "a long horizon", loops(1), highest
+    yield "a long horizon, with costs", sure([[0, 1], [1, 1]], [[-1, -400], ["-0.5", -2]]), highest
+    yield "a corridor of 30 states", _corridor(30, "0.001"), "0.95"
+    yield "40 states", _tangle(40, 3, 3, -5, 5), "0.8"
+    yield "300 actions", _bandit(*(Fraction(-abs(a - 280), 10) for a in range(300))), "0.25"
+    yield "300 states", _tangle(300, 2, 1, -5, 5), "0.1"
+    yield "the corridor of 253 states", _corridor(253), "0.99"
+
+
+def _questions(cases: Sequence[Case], contract: Contract) -> tuple[Question, ...]:
+    """The cases, each at the nearest discount that the contract allows, if it allows the rest."""
+    low, high = contract.discounts
+    questions = (
+        Question(MDP(table, min(max(exact(discount), low), high)), contract, name)
+        for name, table, discount in cases
+    )
+    return tuple(question for question in questions if question.is_allowed)
+
+
+@lru_cache(maxsize=8)
+def telling(contract: Contract) -> tuple[Question, ...]:
+    """Models on which values cannot be mistaken for a policy."""
+    return _questions(_TELLING, contract)
+
+
+def control(contract: Contract) -> Question | None:
+    """An unremarkable model, on which to learn a solver's pace."""
+    return next(iter(_questions([("a control", _SQUARE, "0.9")], contract)), None)
+
+
+@lru_cache(maxsize=8)
+def hard(contract: Contract) -> tuple[Question, ...]:
+    numerical, costly = _numerical(exact(contract.tolerance)), _costly(contract.discounts[1])
+    cases = [*_ordinary(), *_degenerate(), *_tabular(), *numerical, *costly]
+    return telling(contract) + _questions(cases, contract)
+
+
+def hard_on_bounds(contract: Contract) -> tuple[Question, ...]:
+    """Doubles hold these models exactly, yet a sweep stalls short of their values."""
+    stalls = [("rewards near 2^40", loops(2**40 + 1), discount) for discount in ("7/8", "29/32")]
+    return _questions(stalls, contract)
+
+
+@lru_cache(maxsize=8)
+def generated(contract: Contract, count: int, seed: int) -> tuple[Question, ...]:
+    """Hypothesis's models. High discounts and large rewards are left to the hard cases."""
+    from bellman import strategies
+    from bellman.laws.sampling import sample
+
+    low, high = contract.discounts
+    models = strategies.mdps(
+        min_states=contract.min_states,
+        max_states=min(contract.min_states + 3, contract.max_states or contract.min_states + 3),
+        max_actions=min(3, contract.max_actions or 3),
+        min_discount=low,
+        max_discount=max(low, min(high, _GENERATED_DISCOUNT)),
+        endings=contract.endings and not contract.takes_arrays,
+    )
+    drawn = sample(models, count, seed) if count else []
+    questions = (Question(_tamed(mdp, contract), contract, "a generated model") for mdp in drawn)
+    return tuple(question for question in questions if question.is_allowed)
+
+
+def _tamed(mdp: MDP, contract: Contract) -> MDP:
+    """The model with modest rewards, moved into the contract's range."""
+
+    def reward(state: object, action: object, step: Any) -> Fraction:
+        paid: Fraction = step.reward / (10 if abs(step.reward) > _GENERATED_REWARD else 1)
+        if contract.min_reward is not None and paid < exact(contract.min_reward):
+            paid = exact(contract.min_reward) + abs(paid)
+        if contract.max_reward is not None and paid > exact(contract.max_reward):
+            paid = exact(contract.max_reward) - abs(paid)
+        return paid
+
+    return transforms.map_rewards(mdp, reward)

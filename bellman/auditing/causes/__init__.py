@@ -1,0 +1,69 @@
+"""Likely causes. Each is a guess that predicts what the solver does, and is named only if it does.
+
+`backups` tries out faulty versions of the Bellman backup, `stopping` counts sweeps on models of
+one state, `improvement` looks at policies, and `traits` at what the failing models share.
+"""
+
+from collections.abc import Callable
+
+from bellman.auditing.causes import arithmetic, backups, improvement, stopping, traits
+from bellman.auditing.causes.evidence import EVERYTHING, Cause, Evidence
+
+Suspect = Callable[[Evidence], Cause | None]
+
+_NO_ANSWER: list[Suspect] = [backups.effective_discount, traits.of_silence]
+_SUSPECTS: dict[str, list[Suspect]] = {
+    "runs": [traits.of_signature, *_NO_ANSWER],
+    "finishes": [backups.effective_discount, traits.of_hang],
+    "form": [backups.whole_solver, *_NO_ANSWER],
+    "values": [
+        backups.whole_solver,
+        backups.effective_discount,
+        arithmetic.coarse_numbers,
+        improvement.values_of_a_policy,
+        stopping.on_one_state,
+        stopping.on_states_apart,
+        stopping.offset,
+        improvement.near_tie,
+        stopping.rough_evaluation,
+        arithmetic.single_precision,
+    ],
+    "policy": [
+        backups.whole_solver,
+        backups.extraction,
+        improvement.near_tie,
+        improvement.unfinished,
+    ],
+}
+_PLAIN = {
+    "output": "It prints far more than a line for each backup. Remove the printing, or turn it off.",
+    "inputs": "It works in place on what it was given (-=, *=, or a view). Copy the argument first.",
+    "repeat": "It keeps results from the previous call, or its answer is random.",
+    "bound": "The bound is not a true one. After a change of δ, the error can be γδ/(1 − γ).",
+}
+
+
+def explain(evidence: Evidence, calls: int) -> Cause:
+    """`calls` is how many calls in a new process show the fault, or 0 if no few calls do."""
+    name = evidence.check.name
+    if calls > 1:
+        return Cause(
+            "It keeps results from the previous call: it is right on this model in a new process, "
+            "and wrong after another model. Look for a cache, a global or a mutable default.",
+            EVERYTHING - {"inputs", "output"},
+        )
+    if calls == 0 and name != "output":
+        return Cause(
+            "It does not fail on this model every time: its answer is random, or depends on state "
+            "kept from previous calls."
+        )
+    if evidence.fault.kind == "rounding":
+        return Cause(
+            "The bound ignores rounding: a sweep that changes nothing in floating point has not "
+            "reached the exact values.",
+            frozenset(),
+        )
+    if name in _PLAIN:
+        return Cause(_PLAIN[name], frozenset({"finishes"} if name == "output" else ()))
+    guesses = (suspect(evidence) for suspect in _SUSPECTS.get(name, ()))
+    return next(filter(None, guesses), None) or traits.unexplained(evidence)

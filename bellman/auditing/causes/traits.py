@@ -1,0 +1,168 @@
+"""What the failing models have in common, where no guess at the code predicts the answers."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from bellman.auditing.causes import arithmetic
+from bellman.auditing.causes.evidence import ANSWERS, DIVERGENCE, Cause, Evidence
+from bellman.auditing.questions import Question
+from bellman.auditing.serving import Ending
+
+
+class Trait(NamedTuple):
+    words: str  # completes "models with ..."
+    holds: Callable[[Question], bool]
+    hint: str = ""
+
+
+def _has_tie(question: Question) -> bool:
+    return any(q.count(best) > 1 for q, best in zip(question.q, question.expected, strict=True))
+
+
+def _best_rewards(question: Question) -> set[object]:
+    return {max(row.reward for row in rows) for rows in question.mdp.rows if rows}
+
+
+def _repeats_successor(question: Question) -> bool:
+    listed = (steps for actions in question.grid for steps in actions)
+    return any(len({step.successor for step in steps}) < len(steps) for steps in listed)
+
+
+def _is_random(question: Question) -> bool:
+    return any(len(steps) > 1 for actions in question.grid for steps in actions)
+
+
+_TIES = Trait("tied actions", _has_tie)
+_TRAITS = (
+    Trait(
+        "a discount of 0",
+        lambda q: q.discount == 0,
+        "Look for a division by γ or its logarithm, or state min_discount.",
+    ),
+    Trait(
+        "one state", lambda q: q.mdp.n_states == 1, "Look for a squeezed axis, or state min_states."
+    ),
+    Trait(
+        "one action",
+        lambda q: max(q.widths) == 1,
+        "Look for a squeezed axis, or state min_actions.",
+    ),
+    Trait(
+        "no rewards but 0",
+        lambda q: not any(q.rewards),
+        "Look for a division by the rewards' size.",
+    ),
+    Trait(
+        "equal rewards", lambda q: len(set(q.rewards)) == 1, "Look for a division by their range."
+    ),
+    Trait(
+        "equal best rewards in all states, as with one state",
+        lambda q: len(_best_rewards(q)) == 1,
+        "Look for a division by a span, or its logarithm.",
+    ),
+    Trait(
+        "uneven action sets",
+        lambda q: q.is_uneven,
+        "If it needs even ones, state uneven_actions=False.",
+    ),
+    Trait("episodes that end", lambda q: q.mdp.can_end, "Look at how the end flag is used."),
+    Trait(
+        "a successor that is listed twice", _repeats_successor, "Its probabilities must be added."
+    ),
+    Trait(
+        "many states or actions",
+        lambda q: q.is_large,
+        "If that is a known limit, state max_states or max_actions.",
+    ),
+    Trait(
+        "large rewards",
+        lambda q: max(map(abs, q.rewards)) >= 100,
+        "Look for a finite stand-in for infinity, clipping, or a relative tolerance.",
+    ),
+    Trait(
+        "a discount near 1",
+        lambda q: q.discount > 0.94,
+        "If that is a known limit, state max_discount.",
+    ),
+    Trait(
+        "negative values",
+        lambda q: min(q.expected) < 0,
+        "Look for an assumption that values are at least 0.",
+    ),
+    Trait(
+        "negative rewards",
+        lambda q: min(q.rewards) < 0,
+        "Look for an assumption that rewards are at least 0.",
+    ),
+    _TIES,
+    Trait("random transitions", _is_random, "Look at the sum over next states."),
+    Trait(
+        "unequal numbers of states and actions",
+        lambda q: q.mdp.n_states != max(q.widths),
+        "Two axes may be swapped.",
+    ),
+    Trait("several actions", lambda q: max(q.widths) > 1),
+    Trait("several states", lambda q: q.mdp.n_states > 1),
+)
+
+
+def _shared(evidence: Evidence) -> Trait | None:
+    """Of the traits that all failing models have, the one that the fewest passing ones have."""
+    shared = [trait for trait in _TRAITS if all(map(trait.holds, evidence.failing))]
+    counts = {trait: sum(map(trait.holds, evidence.passing)) for trait in shared}
+    telling = [trait for trait in shared if counts[trait] < len(evidence.passing)]
+    return min(telling, key=counts.__getitem__, default=None)
+
+
+def _pattern(evidence: Evidence) -> str:
+    if not evidence.passing:
+        return "It fails on every model tried."
+    if trait := _shared(evidence):
+        return f"It fails only on models with {trait.words}. {trait.hint}".strip()
+    return ""
+
+
+def of_signature(evidence: Evidence) -> Cause | None:
+    if evidence.passing or evidence.reply.ending is not Ending.RAISED:
+        return None
+    arguments = ", ".join(evidence.subject.contract.arguments)
+    return Cause(
+        f"It fails on every model tried. Check that it takes ({arguments}) in the layout "
+        f"{evidence.subject.contract.layout}.",
+        DIVERGENCE,
+    )
+
+
+def of_silence(evidence: Evidence) -> Cause | None:
+    """For a call that raised, died or returned no usable answer."""
+    if evidence.question.is_uneven and "has no action" in evidence.fault.problem:
+        return Cause(
+            "A missing action is worth 0, so it beats real actions that cost something. "
+            "Mask it with -inf."
+        )
+    pattern = _pattern(evidence)
+    return Cause(pattern, frozenset()) if pattern else None
+
+
+def of_hang(evidence: Evidence) -> Cause:
+    if arithmetic.is_single(evidence):
+        return Cause(
+            "It computes in float32, where the change stalls above the stopping threshold. "
+            "Use float64.",
+            DIVERGENCE,
+        )
+    if _TIES.holds(evidence.question) and evidence.passing:
+        return Cause(
+            "It cycles on ties: equally good actions take turns, often through rounding, so the "
+            "policy is never stable. Keep the current action unless another is clearly better.",
+            frozenset(),
+        )
+    advice = "If it is only slow, raise time_limit."
+    parts = ("Its stopping test is never met.", _pattern(evidence), advice)
+    return Cause(" ".join(filter(None, parts)), frozenset())
+
+
+def unexplained(evidence: Evidence) -> Cause:
+    is_about_answers = evidence.check.name in ANSWERS
+    text = f"No known fault fits the evidence. {_pattern(evidence)}".strip()
+    return Cause(text, ANSWERS if is_about_answers else frozenset())

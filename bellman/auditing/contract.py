@@ -1,0 +1,163 @@
+"""What a solver promises, so that a stated limit is not called a bug."""
+
+from dataclasses import dataclass, fields, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from bellman.errors import InputError
+from bellman.model import MDP
+from bellman.model.numbers import exact, to_float
+from bellman.model.text import quote
+
+ARGUMENTS = {
+    "sas": ("P", "R", "discount"),
+    "ass": ("P", "R", "discount"),
+    "table": ("table", "discount"),
+    "mdp": ("mdp",),
+}
+LAST_ARGUMENT = {"solve": (), "evaluate": ("policy",), "backup": ("values",)}
+PARTS = ("values", "policy", "bound", "other")
+
+# The relative error of one sweep that is put down to rounding. In doubles that leaves 12 digits.
+ROUNDING = {"float64": Fraction(1, 2**40), "float32": Fraction(1, 2**20)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Contract:
+    """How a solver is called and what it promises. The defaults suit an ordinary float64 solver.
+
+    >>> Contract(layout="table", max_discount=0.99)
+    Contract(layout='table', max_discount=0.99)
+    """
+
+    layout: str = "sas"
+    task: str = "solve"
+    returns: tuple[str, ...] | None = None  # what each returned item is; None: see for ourselves
+    tolerance: float = 1e-6
+    precision: str = "float64"
+    min_discount: float = 0
+    max_discount: float = 0.999
+    min_states: int = 1
+    max_states: int | None = None
+    min_actions: int = 1
+    max_actions: int | None = None
+    min_reward: float | None = None
+    max_reward: float | None = None
+    endings: bool = True
+    uneven_actions: bool | None = None  # None: as the layout has it; see `poses_uneven`
+    stochastic_policies: bool = True  # whether an evaluator takes probabilities, or actions
+    time_limit: float = 5  # seconds of the solver's own time for one small model
+
+    def __post_init__(self) -> None:
+        for name, choices in (
+            ("layout", ARGUMENTS),
+            ("task", LAST_ARGUMENT),
+            ("precision", ROUNDING),
+        ):
+            _require_choice(name, getattr(self, name), tuple(choices))
+        for name in "tolerance", "time_limit":
+            if not 0 < to_float(exact(getattr(self, name), name)) < 1e100:
+                raise InputError(f"{name} is {quote(getattr(self, name))}. Give a positive number.")
+            vars(self)[name] = float(exact(getattr(self, name)))
+        for name in "min_states", "max_states", "min_actions", "max_actions":
+            count = getattr(self, name)
+            if (type(count) is not int or count < 1) and (count is not None or "min" in name):
+                raise InputError(f"{name} is {quote(count)}. Give a whole number, at least 1.")
+        self._require_ranges()
+        if self.returns is not None:
+            self._require_parts()
+
+    def _require_ranges(self) -> None:
+        for noun in "discount", "states", "actions", "reward":
+            low, high = self._range(noun)
+            if low is not None and high is not None and low > high:
+                raise InputError(f"min_{noun} is above max_{noun}. Lower one or raise the other.")
+        if not 0 <= self.discounts[0] <= self.discounts[1] < 1:
+            raise InputError(
+                f"The discounts run from {quote(self.min_discount)} to {quote(self.max_discount)}. "
+                "An audit needs 0 ≤ min_discount ≤ max_discount < 1."
+            )
+
+    def _require_parts(self) -> None:
+        given: Any = self.returns
+        parts = tuple(given) if isinstance(given, list | tuple) else (given,)
+        for part in parts:
+            _require_choice("An item of returns", part, PARTS)
+        if "values" not in parts and ("policy" not in parts or self.task != "solve"):
+            raise InputError(
+                f"returns is {quote(given)}, which leaves nothing to judge. Add values."
+            )
+        vars(self)["returns"] = parts
+
+    def _range(self, noun: str) -> list[Fraction | None]:
+        ends = {name: getattr(self, name) for name in (f"min_{noun}", f"max_{noun}")}
+        return [None if end is None else exact(end, name) for name, end in ends.items()]
+
+    def amended(self, **terms: Any) -> Self:
+        """This contract with some of its terms changed."""
+        for name in terms:
+            _require_choice("The option", name, tuple(field.name for field in fields(self)))
+        return replace(self, **terms)
+
+    @cached_property
+    def discounts(self) -> tuple[Fraction, Fraction]:
+        return exact(self.min_discount, "min_discount"), exact(self.max_discount, "max_discount")
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return ARGUMENTS[self.layout] + LAST_ARGUMENT[self.task]
+
+    @property
+    def takes_arrays(self) -> bool:
+        return self.layout in ("sas", "ass")
+
+    @property
+    def poses_uneven(self) -> bool:
+        """Whether states may differ in their number of actions. "ass" has no way to say so."""
+        if self.uneven_actions is None:
+            return not self.takes_arrays
+        return self.uneven_actions and self.layout != "ass"
+
+    @property
+    def may_refuse_uneven(self) -> bool:
+        """Gymnasium's own tables are even, so a solver of tables may raise on one that is not."""
+        return self.layout == "table" and self.uneven_actions is None
+
+    def covers(self, mdp: MDP) -> bool:
+        """Whether the model is within every stated limit."""
+        found: dict[str, list[Any]] = {
+            "discount": [mdp.discount],
+            "states": [mdp.n_states],
+            "actions": [len(rows) for rows in mdp.rows if rows],
+            "reward": [row.reward for rows in mdp.rows for row in rows],
+        }
+        for noun, amounts in found.items():
+            low, high = self._range(noun)
+            if not amounts or (low is not None and min(amounts) < low):
+                return False
+            if high is not None and max(amounts) > high:
+                return False
+        return True
+
+    def terms(self) -> dict[str, Any]:
+        """The layout, and each other term that is not the default."""
+        changed = [f.name for f in fields(self) if getattr(self, f.name) != f.default]
+        return {name: _literal(getattr(self, name)) for name in ("layout", *changed)}
+
+    def __repr__(self) -> str:
+        return f"Contract({', '.join(f'{name}={term!r}' for name, term in self.terms().items())})"
+
+
+def _require_choice(name: str, given: object, choices: tuple[str, ...]) -> None:
+    if not isinstance(given, str) or given not in choices:
+        raise InputError(f"{name} is {quote(given)}. Give one of: {', '.join(choices)}.")
+
+
+def _literal(term: object) -> object:
+    """A term that both Python source and JSON can hold."""
+    if isinstance(term, np.generic):
+        return term.item()
+    return term if isinstance(term, str | int | float | tuple | None) else str(exact(term))

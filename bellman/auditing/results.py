@@ -1,0 +1,74 @@
+"""What an audit finds."""
+
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from bellman.auditing.contract import Contract
+from bellman.model import MDP
+
+
+class Status(StrEnum):
+    PASSED = auto()
+    FAILED = auto()
+    UNDECIDED = auto()  # not wrong, and not a pass: too slow to judge, or no answers to judge
+    INAPPLICABLE = auto()  # the solver does not return what the check looks at
+
+
+@dataclass(frozen=True)
+class Verdict:
+    check: str
+    promise: str
+    status: Status
+    summary: str
+    models: int = 0  # how many it was judged on
+
+    @property
+    def ok(self) -> bool:
+        return self.status in (Status.PASSED, Status.INAPPLICABLE)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault, however many checks it fails."""
+
+    checks: tuple[str, ...]  # the first is the one that `mdp` fails
+    problem: str
+    cause: str
+    mdp: MDP  # the smallest model found that shows it
+    origin: str  # the case that it was shrunk from
+    expected: str
+    returned: str
+    test: str  # Python source that fails while the fault remains
+
+    def __str__(self) -> str:
+        lines = [
+            self.problem,
+            f"Likely cause: {self.cause}",
+            f"Model:    {self.mdp}",
+            f"Expected: {self.expected}",
+            f"Returned: {self.returned}",
+        ]
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<Finding: {self.problem} {self.cause}>"
+
+
+@dataclass(frozen=True)
+class Audit:
+    solver: str
+    contract: Contract
+    seed: int
+    verdicts: tuple[Verdict, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    notes: tuple[str, ...] = ()
+    documented: str = ""  # of an adapter: what the package's own documentation says
+    load_error: str | None = None  # of one among several solvers; alone, it is raised
+
+    @property
+    def ok(self) -> bool:
+        """Whether every check that applies was judged, and passed."""
+        return self.load_error is None and all(verdict.ok for verdict in self.verdicts)
+
+    def __bool__(self) -> bool:
+        return self.ok

@@ -1,0 +1,183 @@
+"""The worker's side: load the solver, then answer one model at a time."""
+
+import inspect
+import os
+import random
+import signal
+import sys
+import threading
+import time
+import traceback
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from enum import StrEnum, auto
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bellman.auditing.contract import ARGUMENTS, Contract
+from bellman.auditing.layouts import arguments
+from bellman.auditing.reading import Answer, NotFiniteError, guess_parts, read_answer
+from bellman.auditing.shipping import LoadError, Solver, unpack
+from bellman.errors import InputError
+from bellman.model import MDP
+from bellman.model.text import label_text, quote
+
+INSIDE_WORKER = "BELLMAN_AUDIT_WORKER"  # an environment variable
+_LONGEST_MESSAGE = 300
+
+
+class Ending(StrEnum):
+    """How a call ended."""
+
+    ANSWERED = auto()
+    MALFORMED = auto()
+    NOT_FINITE = auto()
+    RAISED = auto()
+    EXITED = auto()
+    CRASHED = auto()
+    FLOODED = auto()
+    HUNG = auto()
+    SLOW = auto()  # out of time, with no sign of a hang
+    REFUSED = auto()  # no answer, and the contract excuses that
+    UNASKED = auto()  # the audit had given up on the solver
+
+
+@dataclass(frozen=True)
+class Reply:
+    ending: Ending
+    detail: str = ""  # a sentence, unless it answered
+    error: str = ""  # the type of the exception
+    answer: Answer = Answer()  # noqa: RUF009
+    parts: tuple[str, ...] | None = None  # what each returned item was taken for
+    changed: tuple[str, ...] = ()  # the arguments that the call altered
+    seconds: float = 0
+
+
+def serve(connection: Connection, parcel: bytes | Solver, contract: Contract, log: str) -> None:
+    _detach(log)
+    try:
+        solver = unpack(parcel)
+        _require_signature(solver, contract)
+    except LoadError as error:
+        connection.send(Reply(Ending.MALFORMED, str(error)))
+        return
+    except BaseException as error:
+        connection.send(_failure(error))
+        return
+    connection.send(Reply(Ending.ANSWERED))
+    with suppress(EOFError):
+        while True:
+            mdp, parts, seed = connection.recv()
+            random.seed(seed)
+            np.random.seed(seed)
+            connection.send(_call(solver, mdp, parts, contract))
+
+
+def _detach(log: str) -> None:
+    """Print to the log, read nothing, leave Ctrl-C to the parent, and never outlive it."""
+    os.environ[INSIDE_WORKER] = "1"
+    sys.dont_write_bytecode = True
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    for descriptor in 1, 2:
+        os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), descriptor)
+    sys.stdout = sys.stderr = open(1, "w", encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
+    threading.Thread(target=_follow_parent, args=(os.getppid(),), daemon=True).start()
+
+
+def _follow_parent(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
+def _require_signature(solver: Any, contract: Contract) -> None:
+    if not callable(solver):
+        raise LoadError(f"{quote(solver)} cannot be called. Give a function.")
+    try:
+        signature = inspect.signature(solver)
+    except (TypeError, ValueError):  # compiled code may have none
+        return
+    try:
+        signature.bind(*contract.arguments)
+    except TypeError:
+        layouts = ", ".join(f"{name} ({', '.join(given)})" for name, given in ARGUMENTS.items())
+        raise LoadError(
+            f"The solver takes ({', '.join(signature.parameters)}), but the layout "
+            f"{contract.layout} passes ({', '.join(contract.arguments)}). Wrap the solver in a "
+            f"function that takes these, or choose among the layouts {layouts}."
+        ) from None
+
+
+def _call(solver: Any, mdp: MDP, parts: tuple[str, ...] | None, contract: Contract) -> Reply:
+    given = arguments(mdp, contract)
+    before = deepcopy(given)
+    start = time.perf_counter()
+    try:
+        result = solver(*given)
+    except BaseException as error:
+        return _failure(error)
+    finally:
+        seconds = time.perf_counter() - start
+        with suppress(Exception):
+            sys.stdout.flush()
+    compared = zip(contract.arguments, before, given, strict=True)
+    changed = tuple(name for name, old, new in compared if not _is_same(old, new))
+    return replace(_read(result, mdp, parts, contract), changed=changed, seconds=seconds)
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    try:
+        return np.array_equal(old, new) if isinstance(old, np.ndarray) else bool(old == new)
+    except ValueError:  # an array has been put into a table
+        return False
+
+
+def _read(result: Any, mdp: MDP, parts: tuple[str, ...] | None, contract: Contract) -> Reply:
+    try:
+        parts = parts or guess_parts(result, mdp)
+        if contract.task != "solve":
+            others = tuple("other" if part == "policy" else part for part in parts)
+            parts = others if "values" in parts else ("values", *others[1:])
+        return Reply(Ending.ANSWERED, answer=read_answer(result, parts, mdp), parts=parts)
+    except InputError as error:
+        ending = Ending.NOT_FINITE if isinstance(error, NotFiniteError) else Ending.MALFORMED
+        return Reply(ending, _short(str(error)), parts=parts)
+    except Exception as error:
+        return Reply(Ending.MALFORMED, f"Its result cannot be read: {_summary(error)}.")
+
+
+def _failure(error: BaseException) -> Reply:
+    kind = type(error).__name__
+    if isinstance(error, SystemExit):
+        return Reply(
+            Ending.EXITED, f"It called sys.exit({quote(error.code)}){_place(error)}.", kind
+        )
+    return Reply(Ending.RAISED, f"It raised {_summary(error)}{_place(error)}.", kind)
+
+
+def _summary(error: BaseException) -> str:
+    message = _short(str(error).strip().rstrip("."))
+    return type(error).__name__ + (f": {message}" if message else "")
+
+
+def _place(error: BaseException) -> str:
+    """The innermost line that belongs neither to us nor to the numerical libraries."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if {"numpy", "scipy", "importlib"}.isdisjoint(Path(frame.filename).parts)
+        and Path(frame.filename).parent != Path(__file__).parent
+        and not frame.filename.startswith("<frozen")
+    ]
+    if not frames:
+        return ""
+    return f" ({label_text(Path(frames[-1].filename).name)}, line {frames[-1].lineno})"
+
+
+def _short(text: str) -> str:
+    return label_text(text[:_LONGEST_MESSAGE]) + "…" * (len(text) > _LONGEST_MESSAGE)

@@ -1,0 +1,140 @@
+"""Making a failing model smaller, in the model's own terms."""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any
+
+from bellman.auditing.layouts import Grid, Steps
+from bellman.auditing.questions import Question
+from bellman.model import MDP, Outcome
+from bellman.model.text import decimal_text
+
+_DISCOUNTS = tuple(map(Fraction, ["1/2", "9/10", "0", "99/100", "999/1000"]))  # simplest first
+
+# Effort is counted in calls, not seconds, so that the same seed gives the same finding.
+_CALLS = 250
+_COSTLY_CALL = 20
+
+
+def shrink(question: Question, fails: Callable[[Question], bool]) -> Question:
+    """The simplest model found on which `fails` still holds."""
+    effort, tried = 0, {question.source}
+    while True:
+        for grid, discount in _simplifications(question):
+            candidate = Question(MDP(grid, discount), question.contract, question.name)
+            is_new = candidate.source not in tried and candidate.is_allowed
+            tried.add(candidate.source)
+            if is_new and _complexity(candidate) < _complexity(question):
+                effort += _COSTLY_CALL if candidate.is_costly else 1
+                if effort > _CALLS:
+                    return question
+                if fails(candidate):
+                    question = candidate
+                    break
+        else:
+            return question
+
+
+def _complexity(question: Question) -> tuple[Any, ...]:
+    steps = [step for actions in question.grid for listed in actions for step in listed]
+    discount = question.discount
+    return (
+        question.mdp.n_states,
+        question.mdp.n_pairs,
+        len(steps),
+        sum(step.ends for step in steps),
+        _DISCOUNTS.index(discount) if discount in _DISCOUNTS else len(_DISCOUNTS),
+        sum(step.probability.denominator for step in steps),
+        sum(2 * abs(r.numerator) + (r < 0) + 3 * r.denominator for _, _, r, _ in steps),
+    )
+
+
+def _simplifications(question: Question) -> Iterator[tuple[Grid, Fraction]]:
+    grid, discount = question.grid, question.discount
+    for smaller in _fewer_states(grid):
+        yield smaller, discount
+    for smaller in _fewer_actions(grid):
+        yield smaller, discount
+    for simpler in _DISCOUNTS:
+        yield grid, simpler
+    for change in _REWARD_CHANGES:
+        yield [[_repaid(steps, change) for steps in actions] for actions in grid], discount
+    if question.is_large:
+        return
+    for state, actions in enumerate(grid):
+        for action, steps in enumerate(actions):
+            for other in _simpler_steps(steps):
+                changed = [*actions[:action], other, *actions[action + 1 :]]
+                yield [*grid[:state], changed, *grid[state + 1 :]], discount
+
+
+def _runs(count: int) -> Iterator[range]:
+    """Stretches of 0..count-1 to drop, the longest first."""
+    length = count // 2
+    while length:
+        starts = range(count - length + 1) if count <= 8 else (0, count - length)
+        yield from (range(start, start + length) for start in starts)
+        length //= 2
+
+
+def _fewer_states(grid: Grid) -> Iterator[Grid]:
+    """What led into a dropped state stays where it is, or else goes to the nearest state left."""
+    for dropped in _runs(len(grid)):
+        kept = [state for state in range(len(grid)) if state not in dropped]
+        number: dict[Any, int] = {state: index for index, state in enumerate(kept)}
+        for nearest in (None, min(dropped.start, len(kept) - 1)) if len(grid) <= 8 else (None,):
+            smaller = [
+                [
+                    [
+                        step._replace(
+                            successor=number.get(
+                                step.successor, index if nearest is None else nearest
+                            )
+                        )
+                        for step in steps
+                    ]
+                    for steps in grid[state]
+                ]
+                for index, state in enumerate(kept)
+            ]
+            if any(smaller):
+                yield smaller
+
+
+def _fewer_actions(grid: Grid) -> Iterator[Grid]:
+    def without(actions: list[Steps], dropped: range) -> list[Steps]:
+        return [steps for action, steps in enumerate(actions) if action not in dropped] or actions
+
+    for dropped in _runs(max(map(len, grid))):
+        yield [without(actions, dropped) for actions in grid]
+    if len(grid) <= 8:
+        for state, actions in enumerate(grid):
+            for dropped in _runs(len(actions)):
+                yield [*grid[:state], without(actions, dropped), *grid[state + 1 :]]
+
+
+def _simpler_steps(steps: Steps) -> Iterator[Steps]:
+    for index in range(len(steps) if len(steps) > 1 else 0):
+        rest = steps[:index] + steps[index + 1 :]
+        total = sum(step.probability for step in rest)
+        if total:
+            yield [step._replace(probability=step.probability / total) for step in rest]
+    yield [step._replace(ends=False) for step in steps]
+    yield [step._replace(probability=Fraction(1, len(steps))) for step in steps]
+    for change in _REWARD_CHANGES:
+        yield _repaid(steps, change)
+
+
+def _repaid(steps: Steps, change: Callable[[Fraction], Any]) -> list[Outcome]:
+    return [step._replace(reward=Fraction(change(step.reward))) for step in steps]
+
+
+_REWARD_CHANGES: tuple[Callable[[Fraction], Any], ...] = (
+    lambda reward: 0,
+    lambda reward: 1,
+    lambda reward: (reward > 0) - (reward < 0),
+    lambda reward: decimal_text(reward, 1),
+    round,
+    lambda reward: int(reward / 10),
+    lambda reward: int(reward / 2),
+)

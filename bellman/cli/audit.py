@@ -1,0 +1,119 @@
+"""`bellman audit`: test a solver, a folder of them, or a package, against exact answers."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from bellman.auditing import adapters
+from bellman.auditing.contract import ARGUMENTS, LAST_ARGUMENT, ROUNDING
+from bellman.errors import InputError
+from bellman.model.text import label_text, quote
+
+_STYLES = {
+    r"(?m)^(  \w+ +|.*?  )passed(?= )|^Passed .*": "green",
+    r"(?m)^  \w+ +failed(?= )|^.*?  (failed|not loaded)(?=  )|^Finding \d+:|^Found .*": "bold red",
+    r"(?m)^(  \w+ +|.*?  )undecided(?= )|^Found no fault.*": "yellow",
+    r"(?m)^  \w+ +inapplicable .*": "dim",
+    r"(?m)^Likely cause:.*|\AAudit of .*": "bold",
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "solvers",
+        nargs="+",
+        metavar="SOLVER",
+        help="file.py:function, module:function, folder:function for every file in a folder, or "
+        f"package:NAME for one of {', '.join(adapters.PACKAGES)}",
+    )
+    parser.add_argument("--out", metavar="DIR", help="write audit.html and audit.json there")
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    parser.add_argument("--pattern", default="*.py", help="which files of a folder (*.py)")
+    parser.add_argument("--jobs", type=int, metavar="N", help="how many solvers at a time")
+
+    # What is left out here keeps the default that the contract, or an adapter, gives it.
+    group = parser.add_argument_group(
+        "what the solver promises", argument_default=argparse.SUPPRESS
+    )
+    layouts = "; ".join(f"{name}: f({', '.join(given)})" for name, given in ARGUMENTS.items())
+    both = argparse.BooleanOptionalAction
+    options = [
+        group.add_argument("--layout", choices=ARGUMENTS, help=f"{layouts} (sas by default)"),
+        group.add_argument("--task", choices=LAST_ARGUMENT, help="solve by default"),
+        group.add_argument("--tolerance", metavar="T", help="the largest error of a value (1e-6)"),
+        group.add_argument(
+            "--returns",
+            type=lambda parts: parts.split(","),
+            metavar="PARTS",
+            help="such as policy,values,other",
+        ),
+        group.add_argument("--precision", choices=ROUNDING, help="float64 by default"),
+        *(
+            group.add_argument(f"--{end}-{noun}", type=kind, metavar=letter)
+            for noun, kind, letter in (
+                ("discount", str, "G"),
+                ("states", int, "N"),
+                ("actions", int, "N"),
+                ("reward", str, "R"),
+            )
+            for end in ("min", "max")
+        ),
+        group.add_argument("--endings", action=both, help="whether episodes may end"),
+        group.add_argument("--uneven-actions", action=both, help="whether action sets may differ"),
+        group.add_argument("--stochastic-policies", action=both, help="what an evaluator takes"),
+        group.add_argument("--time-limit", metavar="SECONDS", help="for one small model (5)"),
+        parser.add_argument("--seed", type=int, default=0, metavar="N"),
+        parser.add_argument(
+            "--examples",
+            type=int,
+            default=argparse.SUPPRESS,
+            metavar="N",
+            help="generated models (80)",
+        ),
+    ]
+    parser.set_defaults(option_names=[option.dest for option in options])
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from rich.text import Text
+
+    from bellman.reporting.audit import AuditReport, AuditTable, audit, audit_many
+    from bellman.reporting.terminal import console
+
+    if arguments.out and Path(arguments.out).is_file():
+        raise InputError(f"--out {quote(arguments.out)} is a file. Give a folder.")
+    options = {
+        name: given for name, given in vars(arguments).items() if name in arguments.option_names
+    }
+    solvers: dict[str, Any] = {}
+    for target in arguments.solvers:
+        solvers |= _solvers(target, arguments.pattern)
+    report: AuditReport | AuditTable
+    if list(solvers) == arguments.solvers[:1]:
+        report = audit(arguments.solvers[0], **options)
+    else:
+        report = audit_many(solvers, jobs=arguments.jobs, **options)
+
+    if arguments.json:
+        print(report.to_json(), end="")
+    else:
+        text = Text(str(report))
+        for pattern, style in _STYLES.items():
+            text.highlight_regex(pattern, style)
+        console().print(text, soft_wrap=True)
+    if arguments.out:
+        paths = " and ".join(map(label_text, report.save(arguments.out)))
+        console(stderr=True).print(f"Wrote {paths}.")
+    return 0 if report.ok else 1
+
+
+def _solvers(target: str, pattern: str) -> dict[str, Any]:
+    from bellman.auditing.batches import submissions
+    from bellman.auditing.shipping import split_target
+
+    place, name = split_target(target)
+    if place == "package":
+        return {adapter.name: adapter for adapter in adapters.methods_of(name)}
+    if Path(place).is_dir() and not (place.isidentifier() and Path(place, "__init__.py").exists()):
+        return submissions(place, name, pattern)
+    return {target: target}

@@ -1,0 +1,61 @@
+"""The audit as pytest tests. Nothing is loaded until the decorator is used."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pytest
+
+    from bellman.auditing.auditor import Auditor
+    from bellman.auditing.shipping import Solver
+
+
+class SolverCheck:
+    """Call it to run one check. It needs no other check to have run, in this process or any."""
+
+    def __init__(self, auditor: Auditor, name: str) -> None:
+        self._auditor, self.name = auditor, name
+
+    def __call__(self) -> None:
+        __tracebackhide__ = True
+        import pytest
+
+        from bellman.auditing.results import Status
+        from bellman.reporting.audit.text import finding_text
+
+        with self._auditor as auditor:
+            verdict = auditor.verdict(self.name)
+            findings = auditor.findings if verdict.status is Status.FAILED else ()
+        if verdict.status is Status.INAPPLICABLE:
+            pytest.skip(verdict.summary)
+        if verdict.status is Status.UNDECIDED:
+            raise AssertionError(f"Not shown to be wrong, but not a pass. {verdict.summary}")
+        for finding in findings:
+            if self.name == finding.checks[0]:
+                raise AssertionError(finding_text(finding))
+            if self.name in finding.checks:
+                raise AssertionError(
+                    f"{verdict.summary}\nLikely cause: {finding.cause}\n"
+                    f"The check {finding.checks[0]!r} shows this fault on the smallest model."
+                )
+
+    def __repr__(self) -> str:
+        return f"<check {self.name}>"
+
+
+def parametrize_with_checks(solver: Solver, **options: Any) -> pytest.MarkDecorator:
+    """Run a test once for each check of `bellman.audit`, whose options it takes.
+
+    @bellman.parametrize_with_checks(my_solver, layout="sas")
+    def test_my_solver(check):
+        check()
+    """
+    import pytest
+
+    from bellman.auditing.auditor import Auditor, Plan
+
+    plan = Plan.of(solver, **options)
+    auditor = Auditor(solver, plan)
+    checks = [pytest.param(SolverCheck(auditor, c.name), id=c.name) for c in plan.checks]
+    return pytest.mark.parametrize("check", checks)
