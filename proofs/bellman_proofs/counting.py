@@ -2,7 +2,7 @@
 
 from bellman.logic.expression import Expression, define, define_recursively, function, integer
 from bellman.logic.lemma import Proof, lemma
-from bellman.logic.notation import ALL, every, indicator, some, total, within
+from bellman.logic.notation import every, indicator, some, total, within
 from bellman_proofs.letters import L, N, d, e, i, j, k, m, t, z
 from bellman_proofs.sums import sum_monotone, sum_nonnegative, sum_of_ones
 
@@ -79,20 +79,14 @@ def each_takes_a_hole(proof: Proof) -> None:
     fewer = proof.step(
         "All but the last are different too.", Distinct(z, k - 1, N), unfold=[Distinct]
     )
-    kept = proof.step(
-        "A place that they take stays taken.",
-        every(_hole, _taken(k - 1)(t) <= _taken(k)(t)),
-        unfold=[ALL],
-    )
     new = proof.step(
         "The last number takes a new place.",
         (k <= 0) | (within(z(k - 1), N) & (_taken(k)(z(k - 1)) == _taken(k - 1)(z(k - 1)) + 1)),
         unfold=[Distinct],
     )
     proof.conclude(
-        "So the count rises by at least 1.",
+        "The other places stay taken, so the count rises by at least 1.",
         fewer,
-        kept,
         new,
         sum_monotone(f=_taken(k - 1), g=_taken(k), k=N),
         sum_nonnegative(f=_taken(k), k=N),

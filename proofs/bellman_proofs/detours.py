@@ -222,11 +222,9 @@ def far_is_worth_less(proof: Proof) -> None:
 def shortest_paths_are_optimal(proof: Proof) -> None:
     """In a state exactly k + 1 moves from the target, the optimal actions are exactly those that
     lead to within k moves. No step penalty is needed."""
-    away = proof.step("The state is not the target.", s != target, unfold=[Reaches])
     at_most = proof.step(
         "No move leads to within k − 1 moves, so it is worth at most the prize, k steps late.",
         v_star(s) <= _delayed,
-        away,
         on_the_way,
         prize_is_best,
         far_is_worth_less(k=k - 1),
@@ -236,14 +234,12 @@ def shortest_paths_are_optimal(proof: Proof) -> None:
     at_least = proof.step(
         "Some move leads to within k moves, so it is worth that much.",
         _delayed <= v_star(s),
-        away,
         on_the_way,
         near_is_worth_more,
         unfold=[Reaches],
     )
     proof.conclude(
         "A move to within k moves is worth that much, and any other is worth less.",
-        away,
         at_most,
         at_least,
         on_the_way,

@@ -61,7 +61,6 @@ def maximum_principle(proof: Proof) -> None:
         weighted_sum_linear(w=row, h=top, x=0, y=0, c=top),
         sum_of_fewer_terms(f=row, N=k, k=n),
         unfold=[Leaky],
-        at=[argmax(f, k)],
     )
     low = proof.step("So it is not positive.", implies(k >= 1, top <= 0), bounded, algebra=True)
     proof.conclude("Nor is any other entry.", low, maximum_is_bound)
@@ -117,7 +116,6 @@ def elimination_step(proof: Proof) -> None:
         "The old column and the pivot's column were both consistent.",
         update,
         sums,
-        at=[k],
         algebra=True,
     )
 

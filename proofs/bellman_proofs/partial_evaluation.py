@@ -62,7 +62,6 @@ def sweeps_keep_rising(proof: Proof) -> None:
     proof.conclude(
         "A sweep is monotone, so it passes each inequality on to the next.",
         policy_backup_monotone(u=v, v=_swept),
-        policy_backup_monotone(u=_swept, v=v),
         policy_backup_monotone(u=v, v=before),
         policy_backup_monotone(u=before, v=_swept),
         unfold=[policy_iterate],
@@ -94,12 +93,8 @@ _from_below = [MDP, every(s, U(0, s) <= T(U(0), s)), Modified(U, Π, z, k), k >=
 def modified_outruns_value_iteration(proof: Proof) -> None:
     """From v ≤ Tv, modified policy iteration keeps v ≤ Tv and is never behind value iteration."""
     proof.induct(k)
-    earlier = proof.step(
-        "The earlier rounds are such a run too.", Modified(U, Π, z, k - 1), unfold=[Modified]
-    )
     proof.conclude(
         "The last round gains at least a backup, and T is monotone.",
-        earlier,
         modified_round(π=Π(k - 1), v=U(k - 1), N=z(k - 1), u=U(k)),
         backup_monotone(u=iterate(U(0), k - 1), v=U(k - 1)),
         unfold=[Modified, iterate],

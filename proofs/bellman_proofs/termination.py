@@ -161,7 +161,6 @@ def run_ends(proof: Proof) -> None:
         unfinished_run_rises,
         unfinished_run_rises(k=j),
         same_code_same_values(d=D(i), e=D(j)),
-        at=[i],
     )
     proof.conclude(
         "That would be more codes than there are choices.",
