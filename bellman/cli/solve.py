@@ -78,8 +78,8 @@ def _options(arguments: argparse.Namespace, method: str | None) -> dict[str, Any
         raise InputError("--tolerance picks its own method. With --method, use --threshold.")
     if method == "policy-evaluation" and "policy" not in given:
         raise InputError("There is no policy to evaluate. Add --policy first, uniform or a file.")
-    if arguments.json and method:
-        raise InputError("--json is for the solver's answer. With a method, use --format.")
+    if arguments.json and arguments.trace:
+        raise InputError("--json holds only the answer. Drop --trace, or use --format.")
     return given
 
 
@@ -88,7 +88,7 @@ def _follow(mdp: MDP, method: str, options: dict[str, Any], advance: Advance) ->
     if options.get("policy", "first") not in ("first", "uniform"):
         options["policy"] = _read_part(options["policy"], mdp, "policy")
     if "start" in options:
-        options["start"] = _read_part(options["start"], mdp, "values")
+        options["start"] = _read_part(options["start"], mdp, "values").fractions(slice(None))
     trace: Trace = _METHODS[method][0](mdp, **options, progress=advance)
     return trace
 

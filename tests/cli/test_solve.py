@@ -35,6 +35,13 @@ def test_json(solve):
     assert rough["values"] == pytest.approx([9550 / 109, 8050 / 109], abs=1e-6)
 
 
+def test_a_methods_json_claims_no_more_than_it_knows(solve):
+    answer = json.loads(solve("example:machine", "--json", "--method", "value-iteration"))
+    assert (answer["exact"], answer["policy"]) == (False, ["run", "fix"])
+    assert 0 < answer["error_bound"] < 1e-6
+    assert "optimal_actions" not in answer
+
+
 def test_a_typo_shows_as_a_terminal_state(solve, tmp_path):
     path = tmp_path / "model.csv"
     path.write_text("state,action,next_state,probability,reward\nworn,run,wron,1,4\n")

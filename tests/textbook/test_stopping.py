@@ -100,7 +100,10 @@ def test_undiscounted_classics(mdp, method, exact):
 
 
 def test_a_greedy_policy_that_never_wins_is_reported():
-    trace = value_iteration(examples.gambler(8, zero_stake=True), ties="first")
+    gambler = examples.gambler(8, zero_stake=True)
+    with pytest.raises(InputError, match="a loop that pays nothing"):
+        value_iteration(gambler, ties="first")
+    trace = value_iteration(gambler, ties="first", stop="largest")
     assert trace.error_bound == 0 < 0.5 < trace.policy_loss_bound
     assert not trace.optimal
 
@@ -179,3 +182,11 @@ def test_a_notebook_shows_labels_as_text(method):
     assert "<b>" not in html
     assert "<i>" not in html
     assert html.count("<tr>") < 30
+
+
+def test_values_that_creep_towards_a_wrong_fixed_point_are_given_up_soon():
+    # Waiting is free and ties with paying, so nothing ever improves on paying.
+    mdp = MDP({"s": {"pay": [(0.5, "s", -1), (0.5, None, -1, True)], "wait": [(1, "s", 0)]}}, 1)
+    for ties in "keep", "first", "share":
+        with pytest.raises(InputError, match=r"after \d\d sweeps .* a loop that pays nothing"):
+            policy_iteration(mdp, ["pay"], evaluation="sweeps", ties=ties, start=[-5])

@@ -78,8 +78,8 @@ def _discount() -> Finding:
         and not _solved(below, -1).crosses,
     }
     note = Prose(
-        f"With penalty −1, below a discount of about {decimal_text(above, 10)} no optimal path, "
-        "from any cell, enters a forbidden one, and at it one does. Exactly, that discount solves"
+        "With penalty −1, below a certain discount no optimal path, from any cell, enters a "
+        f"forbidden one, and at it one does. That discount is {exact_text(turn)}."
     )
     return reproduction(
         [_RULES, note, _equation(turn), *(block for part in blocks for block in part)], facts

@@ -35,8 +35,11 @@ class Target:
         if self.known is not None:
             distance = Fraction(arithmetic.distance(values, self.known))
             return distance + arithmetic.rounding(values) + arithmetic.rounding(self.known)
-        residual = arithmetic.largest(arithmetic.sweep(values, self.chances).changes)
-        return (Fraction(residual) + arithmetic.rounding(values)) / self._gap
+        return (Fraction(self.residual(values)) + arithmetic.rounding(values)) / self._gap
+
+    def residual(self, values: Vector) -> Any:
+        """‖Tv − v‖."""
+        return self._arithmetic.largest(self._arithmetic.sweep(values, self.chances).changes)
 
     def error_after(self, values: Vector, change: Any) -> Fraction:
         """After a sweep, synchronous or in place, ‖v − target‖ ≤ γ · largest change / (1 − γ)."""
@@ -67,6 +70,7 @@ def policy_values(arithmetic: Arithmetic, policy: Weights, tolerance: Any = None
         if isinstance(value, float) and math.isinf(value):
             raise EndlessPolicyError(
                 f"From state {quote(state)} the policy may go on losing for ever, so at discount 1 "
-                "it has no finite value. Give a policy that ends, or a discount below 1."
+                "it has no finite value. Give a policy that ends (policy=, --policy), or a "
+                "discount below 1."
             )
     return arithmetic.vector([mdp.sign * value for value in values])

@@ -89,8 +89,10 @@ def policy_iteration(
         if not changed and (not guaranteed or run.is_close()):
             return run.finish(Stop.STABLE)
         # Rough values can rank tied actions differently in every round, for ever.
-        if by_sweeps and guaranteed and run.is_close():
-            return run.finish(Stop.THRESHOLD)
+        if by_sweeps and guaranteed:
+            if run.is_close():
+                return run.finish(Stop.THRESHOLD)
+            run.require_hope(run.target, run.target.residual(run.values))
         if run.settings.max_sweeps is None and watch.has_seen(run.values, run.policy):
             raise run.failure("the same policies and values come round again")
     return run.finish(Stop.MAX_SWEEPS)

@@ -100,8 +100,9 @@ class Run:
         return not np.array_equal(before, self.policy)
 
     def is_close(self) -> bool:
-        """Whether the values are within the threshold of the run's target."""
-        return self.target.error(self.values) < self.settings.threshold
+        """Whether the run's answer is within the threshold of its target."""
+        close = self.target.error(self.values) < self.settings.threshold
+        return close and self._greedy_is_sound(self.target)
 
     def finish(self, stopped: Stop) -> Trace:
         error, loss = self.target.error(self.values), None
@@ -131,35 +132,46 @@ class Run:
             if self.sweeps
             else counted(len(self.rounds), "round")
         )
-        error = bound_text(round_up(self.target.error(self.values)))
-        problem = f"The method cannot finish: after {work} {what}, and the error may be {error}."
+        problem = f"The method cannot finish: after {work} {what}"
         if self.mdp.discount == 1:
             return InputError(
-                f"{problem} At discount 1 a loop that pays nothing can mislead it. Use solve "
-                "(no --method), which handles such loops."
+                f"{problem}, and the values or the policy are still wrong. At discount 1 a loop "
+                "that pays nothing can mislead it. Use solve (no --method), which handles those."
             )
+        problem += f", and the error may be {bound_text(round_up(self.target.error(self.values)))}."
         if not self.settings.exact:
             return ToleranceError(f"{problem} Give a larger threshold, or work exactly.")
         return InputError(f"{problem} Give a smaller threshold, or evaluate exactly.")
 
-    def _is_met(self, target: Target, change: Any) -> bool:
-        threshold = self.settings.threshold
-        if self.settings.stop != "error":
-            return bool(change < threshold)
-        excess = target.error_after(self.values, change) - threshold
-        if excess >= 0 and self.settings.max_sweeps is None:
-            self._require_hope(target, excess, change)
-        return excess < 0
-
-    def _require_hope(self, target: Target, excess: Fraction, change: Any) -> None:
+    def require_hope(self, target: Target, change: Any) -> None:
+        """Give up now on an error that further sweeps cannot bring below the threshold."""
+        if self.settings.max_sweeps is not None:
+            return
         if target.known is not None:
             # No sweep changes the values by more than the one before.
-            if excess > Fraction(change) * limits.MAX_SWEEPS:
+            reach = Fraction(change) * limits.MAX_SWEEPS
+            if reach < max(target.error(self.values), self.settings.threshold):
                 raise self.failure(f"the values change by only {decimal_text(change, 2)}")
         elif len(self.sweeps) == 1:
             zeros = Vector(np.zeros_like(self.values.entries))
             if target.error_after(zeros, 0) >= self.settings.threshold:
                 raise self.failure("rounding alone exceeds the threshold")
+
+    def _is_met(self, target: Target, change: Any) -> bool:
+        if self.settings.stop != "error":
+            return bool(change < self.settings.threshold)
+        close = target.error_after(self.values, change) < self.settings.threshold
+        if close and self._greedy_is_sound(target):
+            return True
+        self.require_hope(target, change)
+        return False
+
+    def _greedy_is_sound(self, target: Target) -> bool:
+        """At discount 1, even a policy that is greedy for v* may loop and never collect it."""
+        if target.known is None or target.chances is not None:
+            return True
+        greedy = self._greedy(self.arithmetic.q(self.values))
+        return target.loss(self.values, greedy) < self.settings.threshold
 
     def _greedy(self, q: Vector) -> Weights:
         return self.arithmetic.pairs.choose(
