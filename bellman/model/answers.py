@@ -51,6 +51,8 @@ def read_values(mdp: MDP, values: object) -> Column:
     def blame(index: int, why: InputError) -> InputError:
         return InputError(f"State {quote(mdp.graph.states[index])}: the value {why}")
 
+    if isinstance(values, Column):
+        return values
     entries = _in_state_order(mdp, values, "values", terminal=0)
     if isinstance(entries, np.ndarray) and entries.ndim != 1:
         raise InputError(f"The values have shape {entries.shape}. Give one number for each state.")

@@ -69,6 +69,7 @@ def _print_allowance(row: Sequence[Fraction]) -> Fraction:
 
     Trailing zeros are gone by now, so the longest entry shows how many places, or how many
     significant digits, were printed. Three places count only if every entry shows them.
+    Entries of four or more places may instead be cut off, as in 0.6666, by up to a whole unit.
     """
     decimals = [shape for entry in row if (shape := _decimal_shape(entry))]
     most_places = max((places for places, _ in decimals), default=0)
@@ -78,7 +79,9 @@ def _print_allowance(row: Sequence[Fraction]) -> Fraction:
     printed = [min(most_places, places + most_digits - digits) for places, digits in decimals]
     if most_digits < 4:
         printed = [most_places] * len(decimals)
-    return sum((Fraction(1, 2 * 10**places) for places in printed), Fraction(0))
+    rounded = sum((Fraction(1, 2 * 10**places) for places in printed), Fraction(0))
+    full_length = sum(places == most_places >= 4 for places, _ in decimals)
+    return max(rounded, Fraction(full_length, 10**most_places))
 
 
 def _decimal_shape(number: Fraction) -> tuple[int, int] | None:

@@ -241,7 +241,7 @@ class MDP:
     def _arrays(self) -> tuple[Any, ...]:
         graph, columns = self.graph, (self.probabilities, self.rewards)
         # A double and a Fraction that Python finds equal may mean different numbers.
-        kinds = [column.holds_doubles for column in columns]
+        kinds = [(column.holds_doubles, column.exceptions) for column in columns]
         return (
             kinds,
             graph.first_outcome,
