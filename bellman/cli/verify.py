@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("--discount and --minimize apply to a model. Name one, or leave them out.")
     folder = _folder(arguments)
     mdp = None if arguments.model is None else open_model(arguments)
-    with progress("Starting") as advance:
+    with progress("starting") as advance:
         report = verify(
             mdp,
             arguments.seed,
@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
             source=_source(arguments),
             progress=lambda done, total, name: advance(name, done, total + 1),
         )
-        advance("Writing the report", 99, 100)
+        advance("writing the report", 99, 100)
         paths = () if folder is None else report.save(folder)
     console().print(summary(report.outline), soft_wrap=True)
     if paths:

@@ -112,7 +112,7 @@ def test_maths_is_typeset(page):
 
 
 def test_print_drops_the_contents_and_unfolds_the_evidence(page):
-    evidence = page.locator("details.printed > p").first
+    evidence = page.locator("details.printed > :not(summary)").first
     assert not evidence.is_visible()
     page.emulate_media(media="print")
     assert evidence.evaluate("it => it.checkVisibility()")

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 from tests.reporting import samples
@@ -19,7 +20,7 @@ def test_the_committed_verdicts_are_those_of_a_fresh_run():
 
 def test_the_markdown_is_small_and_plain_enough_for_github():
     markdown = samples.catalogue().to_markdown()
-    formulas = [block.split("```")[0] for block in markdown.split("```math")[1:]]
+    formulas = re.findall(r"(?:```math\n|\$`)([^`]*)", markdown)
     assert len(markdown.encode()) < 400_000
-    assert 0 < len(formulas) < 100
+    assert 0 < len(formulas) < 200
     assert not any(r"\operatorname" in formula for formula in formulas)  # GitHub refuses it

@@ -7,6 +7,7 @@ from typing import get_args
 
 import pytest
 
+from bellman import examples, verify
 from bellman.claims import evidence
 from bellman.claims.results import Verdict
 from bellman.logic.record import ClaimProof
@@ -50,7 +51,7 @@ def test_a_label_stays_text_in_every_format(label, plain, tmp_path):
         samples.report("x", Verdict.FAILED)._repr_html_()
     )
     for quoted in re.findall(r'"(.*)"', markdown.split("```mermaid")[1].split("```")[0]):
-        assert re.fullmatch(r"([\w =/.,()-]|#\d+;|<br>)*", quoted)
+        assert re.fullmatch(r"([\w =/.,−]|: |#\d+;|<br>)*", quoted)
 
 
 def test_json_has_the_fixed_fields_and_each_lemma_once():
@@ -72,6 +73,14 @@ def test_a_failure_leads_in_every_format():
     for text in report.to_html(), report.to_markdown(), report._repr_html_(), str(report):
         assert "1 of 1 law failed." in text
     assert "Rerun: bellman verify 'plain' --claim sample" in str(report)
+
+
+def test_laws_without_a_verdict_are_counted_in_every_format():
+    mdp = examples.corridor(5000).replace(discount=0.5)
+    report = verify(mdp, claims="matrix-form")
+    assert (report.claims, json.loads(report.to_json())["unchecked"]) == ((), ["matrix-form"])
+    for text in report.to_html(), report.to_markdown(), report._repr_html_(), str(report):
+        assert "1 not checked" in text
 
 
 def test_what_was_not_proved_is_said():

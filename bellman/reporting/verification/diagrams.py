@@ -86,7 +86,7 @@ def node_lines(diagram: Diagram) -> list[tuple[str, ...]]:
     """Each state's name and value. The episode's end, if there is one, comes last."""
     lines: list[tuple[str, ...]] = [(clipped(state, 14),) for state in diagram.states]
     for index, value in enumerate(diagram.values):
-        lines[index] += (f"v = {_number(value)}",)
+        lines[index] += (f"v{_number(value)}",)
     return lines + [("end",)] * any(arrow.target is None for arrow in diagram.arrows)
 
 
@@ -102,8 +102,8 @@ def bundles(diagram: Diagram) -> dict[tuple[int, int], list[Arrow]]:
 def arrow_text(arrow: Arrow, diagram: Diagram) -> str:
     """`run: r=10, p=0.9`. An action that is a number gets an `a`, to tell it from the rest."""
     action = "a" * arrow.action.isdigit() + clipped(arrow.action, 12)
-    chance = "" if arrow.probability == "1" else f", p={_number(arrow.probability)}"
-    return f"{action}: {diagram.quantity[0]}={_number(arrow.reward)}{chance}"
+    chance = "" if arrow.probability == "1" else f", p{_number(arrow.probability)}"
+    return f"{action}: {diagram.quantity[0]}{_number(arrow.reward)}{chance}"
 
 
 def caption(diagram: Diagram) -> str:
@@ -177,8 +177,8 @@ def _places(label: Box, edge: Edge) -> Sequence[Box]:
 
 
 def _number(text: str) -> str:
-    """Never cut short, since that would make it another number."""
-    return text.replace("-", "−")
+    """With the sign that leads to it. Never cut short, which would make it another number."""
+    return (text if text.startswith("≈") else f"={text}").replace("-", "−")
 
 
 def _unit(vector: complex) -> complex:

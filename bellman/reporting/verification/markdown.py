@@ -1,7 +1,7 @@
 """The report as Markdown for GitHub.
 
-GitHub shows no inline pictures, and stops typesetting on a page with much maths. So only the
-claims' own formulas are LaTeX, theorems are Unicode text, and proof steps are left to the HTML.
+GitHub shows no inline pictures, and stops typesetting on a page with hundreds of formulas. So
+theorems are Unicode text, and the steps of their proofs are left to the HTML.
 """
 
 import re
@@ -43,7 +43,7 @@ def _paragraphs(outline: Outline) -> Iterator[str]:
     if outline.definitions:
         yield "## Definitions"
         for definition in outline.definitions.values():
-            yield f"**{markdown_text(definition.name)}**: {markdown_text(definition.prose)}"
+            yield f"{_code(definition.name)}: {markdown_text(definition.prose)}"
             yield _fenced("text", "\n    ".join(line.text for line in definition.lines))
     yield "---"
     yield outline.provenance
@@ -127,7 +127,7 @@ def _proof(proof: ClaimProof) -> Iterator[str]:
         yield _fenced("text", "\n".join(_statement(theorem.statement)))
     if proof.assumed:
         yield f"*Not machine-checked:* {markdown_text(proof.assumed)}"
-    names = ", ".join(markdown_text(definition.name) for definition in proof.definitions)
+    names = ", ".join(_code(definition.name) for definition in proof.definitions)
     yield f"It rests on the [definitions](#definitions) of {names}." if names else ""
     yield f"Both z3 and cvc5 confirmed {counted(proof.obligations, 'obligation')}."
 
@@ -140,10 +140,9 @@ def _statement(statement: Statement) -> Iterator[str]:
 
 
 def _derivation(block: evidence.Symbolic) -> Iterator[str]:
-    steps = block.record.steps
-    yield "\n".join(
-        f"1. {markdown_text(x.prose)}{' **Not derived.**' * (not x.held)}" for x in steps
-    )
+    for step in block.record.steps:
+        yield f"1. {markdown_text(step.prose)}{'' if step.held else ' **Not derived.**'}"
+        yield f"   $`{step.latex}`$"
     yield from (f"*Assumed:* {markdown_text(fact)}" for fact in block.record.assumed)
 
 
@@ -156,7 +155,7 @@ def _diagram(diagram: evidence.Diagram) -> Iterator[str]:
 
 def _flowchart(diagram: evidence.Diagram) -> Iterator[str]:
     def quoted(lines: Iterable[str]) -> str:
-        coded = (re.sub(r"[^\w =/.,()-]|_", lambda x: f"#{ord(x[0])};", line) for line in lines)
+        coded = (re.sub(r"(?!: )[^\w =/.,−]|_", lambda x: f"#{ord(x[0])};", line) for line in lines)
         return f'"{"<br>".join(coded)}"'
 
     yield "flowchart LR"

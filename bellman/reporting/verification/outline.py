@@ -93,7 +93,7 @@ class Outline:
 
     @property
     def unchecked(self) -> list[str]:
-        """The ids of the laws that a model is too large for."""
+        """The ids of the laws that could not be checked on a model."""
         blocks = (x for topic in self.run.topics if topic.id == "unchecked" for x in topic.blocks)
         return [row[0] for block in blocks if isinstance(block, Table) for row in block.rows]
 
@@ -148,8 +148,8 @@ class Outline:
 def told_once(claim: ClaimResult) -> tuple[str | None, list[Block]]:
     """A claim's summary and evidence, where neither repeats the other word for word."""
     blocks = [block for block in claim.evidence if block != Prose(claim.summary)]
-    is_a_fact = any(isinstance(x, Counterexample) and claim.summary in x.facts for x in blocks)
-    return None if is_a_fact else claim.summary, blocks
+    facts = tuple(fact for x in blocks if isinstance(x, Counterexample) for fact in x.facts)
+    return None if claim.summary.endswith(facts) else claim.summary, blocks
 
 
 def sentence(caption: str) -> str:
@@ -157,12 +157,12 @@ def sentence(caption: str) -> str:
 
 
 def numeric_columns(table: Table) -> set[int]:
-    """Those to align on the right. The first column names the rows."""
+    """Those to align on the right. A column of bare digits may well hold labels."""
     return {
         column
-        for column in range(1, len(table.header))
-        if "action" not in table.header[column]
-        and all(re.fullmatch(r"≈?[-−]?\d[\d.,/e+-]*", row[column]) for row in table.rows)
+        for column, cells in enumerate(zip(*table.rows, strict=True))
+        if all(re.fullmatch(r"≈?[-−]?\d[\d./e+-]*", cell) for cell in cells)
+        and not all(map(str.isdigit, cells))
     }
 
 

@@ -28,22 +28,22 @@ def summary(outline: Outline) -> Text:
         lines += [Text(), Text(part.heading, "bold")]
         for claim in part.claims:
             verdict = (claim.verdict.ljust(width), _STYLES[claim.verdict])
-            lines.append(Text.assemble("  ", verdict, "  ", claim.id))
+            reason = f"  {label_text(claim.summary)}" * (claim.verdict == Verdict.INAPPLICABLE)
+            lines.append(Text.assemble("  ", verdict, "  ", claim.id, (reason, "dim")))
             details = _details(claim, chosen=outline.partial)
             lines += [Text(" " * (width + 6) + label_text(line)) for line in details]
     for topic in () if outline.partial else outline.run.topics:
         texts = [Text(f"  {label_text(x.text)}") for x in topic.blocks if isinstance(x, Prose)]
         lines += [Text(), Text(topic.title, "bold"), *texts] if texts else []
     if outline.unchecked:
-        lines += [Text(), Text(f"Too large a model for: {', '.join(outline.unchecked)}.")]
+        lines += [Text(), Text(f"Not checked on this model: {', '.join(outline.unchecked)}.")]
     counts = ", ".join(map(str, outline.tallies))
     headline = (outline.headline, "bold green" if outline.run.ok else "bold red")
     return Text("\n").join([*lines, Text(), Text.assemble(headline, counts and f" {counts}.")])
 
 
 def _details(claim: ClaimResult, *, chosen: bool) -> Iterator[str]:
-    if not chosen and claim.verdict != Verdict.FAILED:
-        yield from [claim.summary] * (claim.verdict == Verdict.INAPPLICABLE)
+    if claim.verdict == Verdict.INAPPLICABLE or not (chosen or claim.verdict == Verdict.FAILED):
         return
     finding, blocks = told_once(claim)
     yield from filter(None, (claim.statement, finding))
