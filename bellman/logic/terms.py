@@ -203,7 +203,8 @@ def conjuncts(formula: Term) -> Iterator[Term]:
 
 def abstract(variable: Variable, body: Term) -> Term:
     """The function `variable ↦ body`."""
-    require(variable.type == INT and is_closed(body), "only integer variables can be bound")
+    require(type(variable) is Variable and variable.type == INT, "only integer variables are bound")
+    require(is_closed(body), "a function's body is a closed term")
     return Term(LAMBDA, _bind(body, variable, 0))
 
 
@@ -225,6 +226,7 @@ def substitute(term: Term, values: Mapping[Variable, Term]) -> Term:
     """Replace free variables, all at once."""
     values = dict(values)
     for variable, value in values.items():
+        require(type(variable) is Variable, "only a variable can be replaced")
         require(is_closed(value) and value.type == variable.type, f"bad value for {variable.name}")
 
     @cache

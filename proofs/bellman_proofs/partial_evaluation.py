@@ -101,6 +101,23 @@ def modified_outruns_value_iteration(proof: Proof) -> None:
     )
 
 
+@lemma(given=_from_below, shows=[every((j, s), U(j, s) <= U(j + 1, s))])
+def modified_values_rise(proof: Proof) -> None:
+    """From v ≤ Tv, no round lowers a value."""
+    earlier = proof.step(
+        "The rounds before any one are such a run too.",
+        implies(k >= N, Modified(U, Π, z, N)),
+        unfold=[Modified],
+    )
+    proof.conclude(
+        "So each round starts from v ≤ Tv, and gains at least a backup.",
+        earlier(N=j),
+        modified_outruns_value_iteration(k=j),
+        modified_round(π=Π(j), v=U(j), N=z(j), u=U(j + 1)),
+        unfold=[Modified],
+    )
+
+
 _start = norm(U(0) - v_star)
 
 

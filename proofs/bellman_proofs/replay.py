@@ -122,6 +122,7 @@ THEOREMS: Mapping[str, tuple[Lemma, ...]] = {
     ),
     "modified-policy-iteration": (
         partial_evaluation.modified_outruns_value_iteration,
+        partial_evaluation.modified_values_rise,
         partial_evaluation.modified_rate,
         partial_evaluation.modified_convergence,
     ),

@@ -46,11 +46,12 @@ _top_reward = maximum(b, r(s, b))
     given=[MDP, γ == 0],
     shows=[
         every(s, v_star(s) == _top_reward),
+        every((s, a), (q(v_star, s, a) == v_star(s)) == (r(s, a) == _top_reward)),
         Optimal(π) == (Policy(π) & every((s, a), implies(π(s, a) > 0, r(s, a) == _top_reward))),
     ],
 )
 def myopic(proof: Proof) -> None:
-    """At γ = 0, the optimal policies are those that take only actions of largest reward."""
+    """At γ = 0, the optimal actions are exactly those of largest reward."""
     worth = proof.step(
         "An action is worth its reward.",
         every((s, a), q(v_star, s, a) == r(s, a)),

@@ -23,7 +23,7 @@ from bellman.logic.kernel import (
 )
 from bellman.logic.notation import SUM, f, i, j, k, n, x
 from bellman.logic.smt import ALGEBRA, LINEAR
-from bellman.logic.terms import Bound, Defined, RejectedError, Term
+from bellman.logic.terms import ONE, ZERO, Bound, Defined, RejectedError, Term
 from tests.logic.formulas import M, y
 
 FALSE = (real(0) == 1).term
@@ -154,3 +154,9 @@ def test_a_recursion_passes_its_later_parameters_in_order():
     equation = Expression(by_definition(swap.defined).formula)
     assert equation.term is expected.term
     assert evaluate(swap(M, 1, 0, 0), M=[[1, 2], [3, 4]]) == 2
+
+
+def test_induction_on_a_literal_is_refused():
+    circular = Term("=>", Term("or", Term("<=", ONE, ZERO), FALSE), FALSE)
+    with pytest.raises(RejectedError):
+        by_induction(FALSE, ONE.head, by_solvers(circular, [], LINEAR))

@@ -1,6 +1,9 @@
 """What is printed is what was checked."""
 
+import operator
+from collections import Counter
 from fractions import Fraction
+from itertools import product
 
 import pytest
 
@@ -185,3 +188,23 @@ def test_terms_that_look_alike_mean_the_same(syntax):
             repeats += 1
             assert all(evaluate(first, **each) == evaluate(term, **each) for each in samples)
     assert repeats
+
+
+def nestings():
+    """Each form with each form in each of its places, over the same few leaves."""
+    numeric = [operator.add, operator.sub, operator.mul, operator.truediv]
+    numeric += [lambda one, _: power(one, k), lambda one, other: choose(A, one, other)]
+    logical = [operator.and_, operator.or_, operator.eq, implies]
+    logical += [lambda one, _: ~one, lambda one, _: every(i, one), lambda one, _: some(i, one)]
+    logical += [lambda one, other: choose(A, one, other)]
+    for forms, leaf in ((numeric, x), (logical, A)):
+        for outer, inner in product(forms, repeat=2):
+            yield from (outer(inner(leaf, leaf), leaf), outer(leaf, inner(leaf, leaf)))
+
+
+@pytest.mark.parametrize("syntax", ["text", "latex"])
+def test_different_nestings_are_printed_differently(syntax):
+    terms = {each.term for each in nestings()}
+    printed = Counter(getattr(printer.formula(term), syntax) for term in terms)
+    alike = [shown for shown, count in printed.items() if count > 1]
+    assert alike == [getattr(printer.formula((A & A & A).term), syntax)]

@@ -144,6 +144,7 @@ def test_ill_typed_terms_are_refused_every_time(parts):
         lambda: abstract(x.variable, x.term),
         lambda: abstract(Variable("d", "Int", 1), ONE),
         lambda: abstract(k.variable, LOOSE),
+        lambda: abstract(ONE.head, ONE),
         lambda: apply(x.term, ONE),
         lambda: apply(function(i, x).term, x.term),
         lambda: substitute(x.term, {x.variable: ONE}),

@@ -103,6 +103,7 @@ CHANGES = {
     "backward_induction_is_reached": VALUE_RUN,
     "q_fixed_point_is_unique": {"X": q(v_star)},
     "modified_outruns_value_iteration": MODIFIED_RUN,
+    "modified_values_rise": MODIFIED_RUN,
     "modified_rate": MODIFIED_RUN,
     "modified_convergence": MODIFIED_RUN,
     "performance_difference": {"ρ": π_star},
