@@ -1,4 +1,4 @@
-"""What is too large to cut exactly. It is refused before the long work starts."""
+"""What is too large to cut exactly. A piece is refused before the long work on it starts."""
 
 from bellman.errors import LimitError
 from bellman.model import MDP

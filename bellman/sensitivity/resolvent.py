@@ -1,12 +1,14 @@
 """Solving v = r + γPv with γ a variable.
 
-With D = det(I − γP), the vector N = Dv is a polynomial, and N = Dr + γPN gives each of its
-coefficients from the one before.
+With D a common denominator of the values, such as det(I − γP), N = Dv is a vector of polynomials,
+and N = Dr + γPN gives each of its coefficients from the one before.
 """
 
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import reduce
+from graphlib import TopologicalSorter
 
 import numpy as np
 from flint import fmpz_mat, fmpz_poly, nmod_mat, nmod_poly
@@ -28,31 +30,42 @@ def discount_curves(chain: Sequence[Row], n_pairs: int) -> Curves:
     totals = np.array([row.total for row in chain], object)
     scale = math.lcm(*(row.reward.denominator for row in chain))
     rewards = np.array([int(row.reward * scale) for row in chain], object)
-    blocks = _blocks(chain)
-    bits = math.prod(totals).bit_length() + int(abs(rewards).max()).bit_length()
-    require_room(n_pairs, max(map(len, blocks)), bits)
-    determinant = fmpz_poly(1)
-    for block in blocks:
-        determinant *= _determinant(chain, block)
-        require_room(n_pairs, determinant.degree(), bits)
-
-    coefficients = [int(determinant[0]) * rewards]
+    denominator = _denominator(chain, n_pairs)
+    bits = denominator.height_bits() + int(abs(rewards).max()).bit_length()
+    coefficients = [int(denominator[0]) * rewards]
     for power in range(1, len(chain)):
         ahead = np.add.reduceat(weights * coefficients[-1][successors], starts[:-1]) // totals
-        if power > determinant.degree() and not ahead.any():
+        if power > denominator.degree() and not ahead.any():
             break
         require_room(n_pairs, power, bits)
-        coefficients.append(ahead + int(determinant[power]) * rewards)
+        coefficients.append(ahead + int(denominator[power]) * rewards)
     numerators = list(map(fmpz_poly, np.transpose(coefficients).tolist()))
-    return Curves.reduced(numerators, determinant * scale)
+    return Curves.reduced(numerators, denominator * scale)
 
 
-def _blocks(chain: Sequence[Row]) -> list[list[int]]:
-    """The strongly connected sets of states. Their determinants multiply to the whole one."""
-    blocks = defaultdict(list)
-    for state, label in enumerate(components([row.successors for row in chain])):
+def _denominator(chain: Sequence[Row], n_pairs: int) -> fmpz_poly:
+    """A divisor of the determinant that serves for every state, positive at 0.
+
+    A strongly connected block needs its own determinant, times what the blocks after it need.
+    """
+    labels = components([row.successors for row in chain])
+    blocks, after = defaultdict(list), defaultdict[int, set[int]](set)
+    for state, label in enumerate(labels):
         blocks[label].append(state)
-    return list(blocks.values())
+        after[label] |= {labels[successor] for successor in chain[state].successors} - {label}
+    needs, common = dict[int, fmpz_poly](), fmpz_poly(1)
+    for label in TopologicalSorter(after).static_order():
+        block = blocks[label]
+        require_room(n_pairs, len(block), math.prod(chain[s].total for s in block).bit_length())
+        inherited = reduce(_lcm, (needs[later] for later in after[label]), fmpz_poly(1))
+        needs[label] = _determinant(chain, block) * inherited
+        common = _lcm(common, needs[label])
+        require_room(n_pairs, common.degree(), common.height_bits())
+    return common if common[0] > 0 else -common
+
+
+def _lcm(one: fmpz_poly, other: fmpz_poly) -> fmpz_poly:
+    return one * (other // one.gcd(other))
 
 
 def _determinant(chain: Sequence[Row], block: list[int]) -> fmpz_poly:

@@ -74,7 +74,7 @@ class Rewards(Family):
             for rows, slopes in zip(mdp.rows, self.slopes, strict=True)
             for row, slope in zip(rows, slopes, strict=True)
         ]
-        parts = Parts(mdp.graph, mdp.probabilities.entries, rewards)
+        parts = Parts(mdp.graph, mdp.probabilities, rewards)
         return MDP.from_parts(parts, mdp.discount, minimize=mdp.minimize)
 
     def curves(self, policy: Sequence[Mixture]) -> Curves:
