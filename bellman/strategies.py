@@ -5,7 +5,7 @@ end and uneven action sets. They shrink towards one state that stays put and pay
 """
 
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from hypothesis import strategies as st
 
@@ -49,7 +49,7 @@ def mdps(
     uneven_actions: bool = True,
     deterministic: bool = False,
 ) -> st.SearchStrategy[MDP]:
-    """Models whose states, and each state's actions, are numbered from 0.
+    """Models whose states, and each state's actions, are numbered from 0. State 0 has an action.
 
     `endings=False` leaves out terminal states and transitions that end the episode.
     `uneven_actions=False` gives every state the same actions, so that none is terminal.
@@ -60,26 +60,21 @@ def mdps(
     _require_count("max_actions", max_actions, 1)
     discount = discounts(min_discount=min_discount, max_discount=max_discount)
 
-    @st.composite
-    def models(draw: st.DrawFn) -> MDP:
-        n_states = draw(st.integers(min_states, max_states))
-        width = draw(st.integers(1, max_actions))
-        ends = endings and draw(st.booleans())
-        uneven = uneven_actions and draw(st.booleans())
-        row = _rows(n_states, ends, 1 if deterministic else min(n_states + 1, 4))
+    successors = st.integers(0, max_states - 1)
+    outcome = st.builds(_Outcome, _WEIGHTS, successors, st.none() | _REWARDS, _RARELY)
+    outcomes = st.lists(outcome, min_size=1, max_size=1 if deterministic else 4)
+    action = st.builds(_Action, _REWARDS, outcomes, _RARELY)
 
-        def actions(state: int) -> list[list[Outcome]]:
-            if ends and uneven and state and _rarely(draw):
-                return []
-            listed: list[list[Outcome]] = []
-            for _ in range(draw(st.integers(1, width)) if uneven else width):
-                # A twin of the last action is a tie whatever the values are.
-                listed.append(listed[-1] if listed and _rarely(draw) else draw(row))
-            return listed
+    def states(fewest: int, most: int) -> st.SearchStrategy[list[_State]]:
+        actions = st.lists(action, min_size=fewest, max_size=most)
+        state = st.builds(_State, actions, _RARELY if uneven_actions else st.just(False))
+        return st.lists(state, min_size=min_states, max_size=max_states)
 
-        return MDP([actions(state) for state in range(n_states)], draw(discount))
-
-    return models()
+    if uneven_actions:
+        drawn = states(1, max_actions)
+    else:
+        drawn = st.integers(1, max_actions).flatmap(lambda width: states(width, width))
+    return st.builds(_model, drawn, discount, st.booleans() if endings else st.just(False))
 
 
 def policies(mdp: MDP, *, deterministic: bool = False) -> st.SearchStrategy[dict[Label, Any]]:
@@ -108,26 +103,47 @@ _REWARDS = st.one_of(
     st.builds(Fraction, st.integers(-100, 100), st.sampled_from(_DENOMINATORS)),
 )
 _WEIGHTS = st.sampled_from([1, 2, 3, 4, 9, 99])
+_RARELY = st.sampled_from([False, False, False, True])
 
 
-def _rarely(draw: st.DrawFn) -> bool:
-    return draw(st.integers(0, 3)) == 3
+# No part of a model depends on another until it is put together, so each shrinks by itself.
+class _Outcome(NamedTuple):
+    weight: int
+    successor: int  # modulo the number of states
+    reward: Fraction | None  # None for the action's own
+    ends: bool
 
 
-@st.composite
-def _rows(draw: st.DrawFn, n_states: int, ends: bool, max_outcomes: int) -> list[Outcome]:
-    count = draw(st.integers(1, max_outcomes))
-    weights = [draw(_WEIGHTS) for _ in range(count)] if count > 1 else [1]
-    successors, reward = st.integers(0, n_states - 1), draw(_REWARDS)
-    return [
-        Outcome(
-            Fraction(weight, sum(weights)),
-            draw(successors),
-            draw(_REWARDS) if position and _rarely(draw) else reward,
-            ends and _rarely(draw),
-        )
-        for position, weight in enumerate(weights)
-    ]
+class _Action(NamedTuple):
+    reward: Fraction
+    outcomes: list[_Outcome]
+    is_twin: bool  # of the state's first action, which makes a tie whatever the values are
+
+
+class _State(NamedTuple):
+    actions: list[_Action]
+    is_terminal: bool
+
+
+def _model(states: list[_State], discount: Fraction, can_end: bool) -> MDP:
+    def row(action: _Action) -> list[Outcome]:
+        total = sum(outcome.weight for outcome in action.outcomes)
+        return [
+            Outcome(
+                Fraction(outcome.weight, total),
+                outcome.successor % len(states),
+                action.reward if outcome.reward is None else outcome.reward,
+                outcome.ends and can_end,
+            )
+            for outcome in action.outcomes
+        ]
+
+    def rows(number: int, state: _State) -> list[list[Outcome]]:
+        if number and can_end and state.is_terminal:
+            return []
+        return [row(state.actions[0] if action.is_twin else action) for action in state.actions]
+
+    return MDP([rows(number, state) for number, state in enumerate(states)], discount)
 
 
 @st.composite

@@ -112,6 +112,7 @@ class Diagram:
     arrows: tuple[Arrow, ...]
     discount: str
     values: tuple[str, ...] = ()
+    quantity: str = "reward"  # or "cost": what the arrows pay
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,12 @@ from collections.abc import Iterable
 from fractions import Fraction
 from functools import partial
 
-import numpy as np
-
 from bellman.claims import overview, pictures, step_penalty
 from bellman.claims.evidence import Block, Prose, Table
 from bellman.claims.results import Claim, Finding, Progress, Topic, Verdict, Verification
 from bellman.claims.theorems import THEOREMS
 from bellman.claims.trials import broken, choose, guarded, read_seed, result, tightness_text
-from bellman.errors import InputError, ToleranceError
+from bellman.errors import InputError, LimitError, ToleranceError
 from bellman.laws import LAWS
 from bellman.laws.case import Case, Inputs
 from bellman.laws.float_case import FloatCase
@@ -19,10 +17,11 @@ from bellman.model import MDP
 from bellman.model.text import counted, decimal_text
 from bellman.solvers import exact, require_model
 
-# Exact laws take some 300 backups in Fractions, and one dense linear solve.
+# Exact laws take some 200 backups in Fractions, and one dense linear solve.
 MAX_EXACT_STATES = 1000
-MAX_EXACT_WORK = 20_000
-_BITS_THAT_DOUBLE_THE_WORK = 700
+MAX_EXACT_WORK = 30_000
+_BITS_THAT_DOUBLE_THE_WORK = 2500
+_TOO_LARGE = "It needs exact arithmetic, which would be slow on this model."
 
 
 def verify_model(
@@ -42,11 +41,11 @@ def verify_model(
     results, skipped = [], []
     for done, claim in enumerate(chosen, 1):
         report(done, steps, claim.id)
-        law = LAWS[claim.id]
-        if law.exact_only and not case.is_exact and not law.unmet(mdp):
-            skipped.append(claim)
-        else:
-            results.append(result(claim, guarded(partial(_examine, claim, case)), seed, source))
+        try:
+            finding = guarded(partial(_examine, claim, case), LimitError, ToleranceError)
+            results.append(result(claim, finding, seed, source))
+        except (LimitError, ToleranceError) as limit:
+            skipped.append((claim.id, str(limit)))
     report(steps - 1, steps, "describing the solution")
     failed = any(found.verdict == Verdict.FAILED for found in results)
     topics = (*_topics(solved, case, failed), *_unchecked(skipped))
@@ -84,13 +83,19 @@ def _solve(case: Case) -> bool:
 def _work(case: Case) -> float:
     values = map(Fraction, case.optimum)
     bits = max(value.numerator.bit_length() + value.denominator.bit_length() for value in values)
-    return case.mdp.n_transitions * float(1 + np.square(bits / _BITS_THAT_DOUBLE_THE_WORK))
+    size = case.mdp.n_transitions + 4 * case.mdp.n_pairs
+    return size * (1 + (bits / _BITS_THAT_DOUBLE_THE_WORK) ** 2)
 
 
 def _examine(claim: Claim, case: Case) -> Finding:
     law = LAWS[claim.id]
+    is_beyond_reach = law.exact_only and not case.is_exact
+    if is_beyond_reach and case.mdp.discount < 1:  # even its hypothesis may need exact rows
+        raise LimitError(_TOO_LARGE)
     if unmet := law.unmet(case.mdp):
         return Finding(Verdict.INAPPLICABLE, unmet)
+    if is_beyond_reach:
+        raise LimitError(_TOO_LARGE)
     outcome = law.run(case)
     if outcome.witness:
         return broken(outcome.witness, "It is the model that was given.")
@@ -121,7 +126,7 @@ def _topics(solved: Case, case: Case, failed: bool) -> tuple[Topic, ...]:
     described = overview.model(solved.mdp), _method(case)
     if failed:
         return described
-    answers = overview.solution(solved), overview.action_gaps(solved)
+    answers = overview.solution(solved), overview.action_gaps(case)
     return (*answers, step_penalty.topic(case), *described)
 
 
@@ -138,7 +143,6 @@ def _method(case: Case) -> Topic:
     return Topic("method", "How the laws were checked", (Prose(f"{text} {inputs} {theorems}"),))
 
 
-def _unchecked(skipped: list[Claim]) -> tuple[Topic, ...]:
-    caption = "These laws rest on exact ties or exact loops, which this model is too large for."
-    table = Table(caption, ("claim", "statement"), tuple((c.id, c.statement) for c in skipped))
+def _unchecked(skipped: list[tuple[str, str]]) -> tuple[Topic, ...]:
+    table = Table("These have no verdict on this model.", ("claim", "why not"), tuple(skipped))
     return (Topic("unchecked", "Laws that were not checked", (table,)),) if skipped else ()

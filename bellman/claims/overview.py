@@ -58,9 +58,9 @@ def solution(case: Case) -> Topic:
         header = ("state", noun, "actions that may be optimal")
     blocks: list[Block] = [table(caption, header, row, range(mdp.n_states), MAX_ROWS)]
     if isinstance(mdp, GridWorld) and mdp.n_states <= _MAX_CELLS:
-        blocks.insert(0, pictures.grid(mdp, best, "Each cell's value and all its optimal moves"))
+        blocks.insert(0, pictures.grid(mdp, best, "Each cell's value and all its optimal moves."))
     elif pictures.is_drawable(mdp):
-        blocks.insert(0, pictures.diagram(mdp, "The model, with its optimal actions", best))
+        blocks.insert(0, pictures.diagram(mdp, "The model, with its optimal actions.", best))
     return Topic("solution", "The solution", tuple(blocks))
 
 
@@ -68,14 +68,9 @@ def action_gaps(case: Case) -> Topic:
     """By how much each state's best action beats the next best, the smallest first."""
     definitions, mdp = case.model, case.mdp
     gaps = definitions.at_pairs(case.optimum) - case.optimal_q
-    # A double's gap is out by the error of two action values, and by rounding.
-    blur = (
-        0
-        if case.is_exact
-        else 4 * case.solution.error_bound + case.allowance * (1 - case.discount) / 16
-    )
-    tied = definitions.mean(np.ones_like(gaps), (gaps <= blur).astype(gaps.dtype)) > 1
-    rivals = np.flatnonzero(gaps > blur)
+    best_pairs = case.optimal_pairs if case.is_exact else gaps <= case.allowance
+    tied = definitions.mean(best_pairs.astype(np.int64), np.ones(mdp.n_pairs, np.int64)) > 1
+    rivals = np.flatnonzero(~best_pairs)
     rivals = rivals[np.argsort(gaps[rivals], kind="stable")]
     owners = definitions.at_pairs(np.arange(mdp.n_states))[rivals]
     nearest = rivals[np.sort(np.unique(owners, return_index=True)[1])]
@@ -85,7 +80,9 @@ def action_gaps(case: Case) -> Topic:
         best = listed(case.solution.optimal_actions(state))
         return label_text(state), best, label_text(action), _figure(gaps[pair])
 
-    ties = "several best actions" if case.is_exact else f"best actions within {bound_text(blur)}"
+    ties = (
+        "several best actions" if case.is_exact else f"a tie to within {bound_text(case.allowance)}"
+    )
     text = f"Of {counted(mdp.n_states, 'state')}, {int(tied.sum()):,} had {ties}."
     if not len(nearest):
         return Topic(
@@ -95,6 +92,8 @@ def action_gaps(case: Case) -> Topic:
     text += f" The smallest gap between a best action and a worse one is {_figure(smallest)}."
     if case.is_exact and mdp.discount < 1:
         text += " A policy that is greedy for values within less than half of that is optimal."
+    elif smallest == 0:
+        text += " At γ = 1 an action can tie and yet not be optimal, if it only puts off the end."
     header = ("state", "best actions", "next best", "gap")
     closest = table("The closest calls.", header, row, nearest, _FEW)
     return Topic("action-gaps", "Action gaps", (Prose(text), closest))

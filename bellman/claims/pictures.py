@@ -42,7 +42,8 @@ def diagram(mdp: MDP, caption: str, solution: Solution | None = None) -> Diagram
     )
     values = () if solution is None else tuple(number_text(v, 12) for v in solution.values.tolist())
     states = tuple(map(label_text, mdp.states))
-    return Diagram(caption, states, arrows, number_text(mdp.discount), values)
+    quantity = "cost" if mdp.minimize else "reward"
+    return Diagram(caption, states, arrows, number_text(mdp.discount), values, quantity)
 
 
 def grid(world: GridWorld, solution: Solution, caption: str) -> Grid:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from bellman.claims.evidence import Block, Prose, Table
 from bellman.claims.overview import listed
 from bellman.claims.results import Topic
-from bellman.errors import InputError
+from bellman.errors import InputError, LimitError
 from bellman.laws.case import Case
 from bellman.laws.definitions import norm
 from bellman.model import MDP, Label
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from bellman.sensitivity import Piece
 
 _MAX_CHANGES = 8
+_MAX_WORK = 400_000  # pieces times transitions
 
 
 def topic(case: Case) -> Topic:
@@ -36,9 +37,16 @@ def topic(case: Case) -> Topic:
 def _exactly(case: Case) -> tuple[Block, ...]:
     from bellman import sensitivity  # it loads SymPy, which a model that never ends can spare
 
+    def give_up_in_time(found: int) -> None:
+        if found * mdp.n_transitions > _MAX_WORK:
+            raise LimitError
+
     mdp = case.mdp
     try:
-        pieces = list(sensitivity.reward_ranges(mdp, sensitivity.step_cost(mdp), low=0))
+        direction = sensitivity.step_cost(mdp)
+        pieces = list(sensitivity.reward_ranges(mdp, direction, low=0, progress=give_up_in_time))
+    except LimitError:
+        return (Prose(_at_one_size(case)),)
     except InputError as refusal:
         return (Prose(f"That could not be worked out. {refusal}"),)
     now = [case.solution.optimal_actions(state) for state in mdp.states]
@@ -76,16 +84,17 @@ def _change(mdp: MDP, before: "Piece", after: "Piece") -> tuple[str, str]:
 
 
 def _at_one_size(case: Case) -> str:
-    """Doubles can show that a penalty does change the policy, but not where that starts."""
+    """One more solve can show that a penalty changes the policy, but not where that starts."""
+    too_large = "The model is too large to list each penalty that changes its policy in passing."
     if case.mdp.discount == 1:
-        return "The model is too large to work that out in passing."
-    penalty = float(norm(case.model.reward)) or 1.0
+        return too_large
+    penalty = norm(case.model.reward) or 1
     charged = case.with_rewards(case.model.reward - penalty)
-    loss = norm(charged.optimum - charged.value_of(case.returned_policy))  # type: ignore[arg-type]
-    tried = f"a penalty of {decimal_text(penalty)} a step, the size of the largest reward"
+    loss = norm(charged.optimum - charged.value_of(case.best_policy))
+    tried = f"a penalty of {decimal_text(penalty)} a step"
     if loss > case.allowance:
-        found = f"Yes. Under {tried}, the present policy would lose about {decimal_text(loss, 3)}."
+        found = f"Yes. Under {tried}, the solver's policy would lose about {decimal_text(loss, 3)}."
     else:
         most = decimal_text(2 * case.allowance, 2)
-        found = f"Not under {tried}: the present policy would lose less than {most}."
-    return f"{found} The model is too large to find the exact sizes at which the policy changes."
+        found = f"Not under {tried}, where the solver's policy would lose at most {most}."
+    return f"{found} {too_large}"

@@ -31,10 +31,12 @@ def read_seed(seed: object) -> int:
     return seed
 
 
-def guarded(examine: Callable[[], Finding]) -> Finding:
+def guarded(examine: Callable[[], Finding], *let_through: type[Exception]) -> Finding:
     """A broken solver may raise anything. That fails one claim, and the others still run."""
     try:
         return examine()
+    except let_through:
+        raise
     except Exception as error:
         summary = f"The check could not finish: {type(error).__name__}: {label_text(error)}"
         return Finding(Verdict.FAILED, summary, (Prose(summary),))
@@ -59,7 +61,9 @@ def broken(witness: Witness, search: str) -> Finding:
     """The finding when a law fails."""
     given = (f"{name} = {quote(x)}" for name, x in witness.inputs.items() if x is not None)
     facts = str(witness), f"The inputs were {', '.join(given)}."
-    model = diagram(witness.mdp, "The model") if is_drawable(witness.mdp) else None
+    model = (
+        diagram(witness.mdp, "The model on which it failed.") if is_drawable(witness.mdp) else None
+    )
     return Finding(
         Verdict.FAILED, f"The law {witness}", (Counterexample(model, facts, search, None),)
     )

@@ -175,10 +175,10 @@ class Case:
         return np.array([action in top for top, actions in by_state for action in actions], bool)
 
     @cached_property
-    def returned_policy(self) -> Array | None:
-        """The solution's own policy, if it has one."""
+    def best_policy(self) -> Array:
+        """The solution's own policy, or one that is greedy for its values if it has none."""
         policy = getattr(self.solution, "policy", None)
-        return None if policy is None else self._read_policy(policy)
+        return self.model.greedy(self.optimal_q) if policy is None else self._read_policy(policy)
 
     @cached_property
     def near(self) -> Array:
@@ -232,10 +232,10 @@ class Case:
 
     def _given_values(self, given: Any, name: str) -> Array:
         if given is not None:
-            ones: Array = self.model.constant(1)
-            return ones * self._read_values(given)  # type: ignore[no-any-return]
+            return np.where(self.model.acting, self._read_values(given), np.array(Fraction(0)))
         steps = self.random(name).integers(-10, 11, self.mdp.n_states)
-        return self.model.constant(self._unit) * steps.astype(self.model.reward.dtype)
+        drawn: Array = self.model.constant(self._unit) * steps.astype(self.model.reward.dtype)
+        return drawn
 
     @cached_property
     def _unit(self) -> Any:

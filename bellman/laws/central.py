@@ -42,7 +42,7 @@ def unique_fixed_point(case: Case) -> Requirements:
     if not case.is_exact:
         yield "Three other starts were shown not to be fixed points."
         return
-    for start in "uv":
+    for start in rounds.starts(case):
         run = rounds.policy_iteration(case, start)
         if run.stable:
             yield equal(f"the fixed point reached from {start} to be v*", run.values[-1], optimum)
@@ -62,8 +62,9 @@ def policy_improvement(case: Case) -> Requirements:
     """If T_π′ v_π ≥ v_π then v_π′ ≥ v_π, strictly wherever the first is strict."""
     model, policy = case.model, case.policy
     before = case.value_of(policy)
-    q, greedy = model.q(before), case.greedy(before)
+    q = model.q(before)
     yield equal("v_π = T_π v_π", before, model.mean(policy, q))
+    greedy = case.greedy(before)
     yield equal("the greedy policy to reach max_a q", model.mean(greedy, q), model.best(q))
     improvements = [greedy]
     if case.is_exact:
@@ -71,6 +72,10 @@ def policy_improvement(case: Case) -> Requirements:
         improvements.append(np.where(some_states, greedy, policy))
     for improved in improvements:
         promised, after = model.mean(improved, q), case.value_of(improved)
+        if not case.is_exact:
+            # An error in v_π can mislead the greedy step, which then repeats the mistake.
+            after = after + case.allowance / (1 - case.discount)
+            yield "The allowance for v_π′ was 1/(1−γ) times as wide."
         yield at_most("v_π ≤ v_π′", before, after)
         yield below("v_π < v_π′ where v_π < T_π′ v_π", before, after, where=before < promised)
         yield at_most("T_π′ v_π ≤ v_π′", promised, after)
@@ -128,9 +133,7 @@ def enumerated(case: Case) -> str:
 
 
 def _greedy_policies(case: Case) -> dict[str, Array]:
-    policies = {}
-    if case.returned_policy is not None:
-        policies["the solver's policy"] = case.returned_policy
+    policies = {"the solver's policy": case.best_policy}
     if case.is_exact:
         order = np.arange(1, case.mdp.n_pairs + 1)
         policies["the greedy policy"] = case.greedy(case.optimum)

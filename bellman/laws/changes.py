@@ -60,9 +60,10 @@ def _nudged(mdp: MDP) -> MDP:
 
 def _row_distance(first: MDP, second: MDP) -> Fraction:
     """The largest Σ_t |p(t|s,a) − p′(t|s,a)|. An end is worth 0, so it is left out."""
-    distances = [Fraction(0)]
+    zero = Fraction(0)
+    distances = [zero]
     for rows, others in zip(first.rows, second.rows, strict=True):
         for row, other in zip(rows, others, strict=True):
             p, q = row.probabilities, other.probabilities
-            distances.append(sum((abs(p.get(t, 0) - q.get(t, 0)) for t in p | q), Fraction(0)))
+            distances.append(sum((abs(p.get(t, zero) - q.get(t, zero)) for t in p | q), zero))
     return max(distances)

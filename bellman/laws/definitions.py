@@ -57,7 +57,8 @@ class Definitions:
 
     def constant(self, value: Any) -> Array:
         """`value` in each state, but 0 in a terminal one."""
-        return self.acting.astype(np.int64).astype(self.reward.dtype) * value
+        values: Array = self.acting.astype(np.int64).astype(self.reward.dtype) * value
+        return values
 
     def expect(self, values: Array) -> Array:
         """Σ p(t|s,a) v(t)."""

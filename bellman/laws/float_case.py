@@ -6,12 +6,13 @@ themselves, and every policy is deterministic.
 
 import sys
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from bellman.laws.case import Case
 from bellman.laws.definitions import Array, Definitions, norm
+from bellman.model import MDP
 
 _RELATIVE_TOLERANCE = 1e-10
 _ROUNDING = 1000 * sys.float_info.epsilon
@@ -31,17 +32,20 @@ class FloatCase(Case):
         return float(self._unit * self._horizon * share)
 
     @cached_property
-    def allowance(self) -> float:  # type: ignore[override]
-        """A law adds up a few of the solvers' errors, and may divide them by 1 − γ."""
-        return 16 * self.tolerance * self._horizon
+    def allowance(self) -> float:
+        """A law adds up a few of the solvers' errors."""
+        return 16 * self.tolerance
+
+    def on(self, mdp: MDP) -> Self:
+        other = super().on(mdp)
+        other.tolerance = self.tolerance
+        return other
 
     @property
     def is_telling(self) -> bool:
         """Whether doubles hold the numbers, and the allowance is small beside the values."""
-        if 0 < 1 - self.mdp.discount < _ROUNDING:
-            return False
         with np.errstate(all="ignore"):
-            return 1e-200 < self._unit < 1e200 and self.allowance < self._unit * self._horizon / 100
+            return not 0 < 1 - self.mdp.discount < 1e-7 and 1e-200 < self._unit < 1e200
 
     @property
     def affine(self) -> tuple[float, float]:
@@ -57,7 +61,7 @@ class FloatCase(Case):
         return self.model.maximisers(self.optimal_q)
 
     @cached_property
-    def returned_policy(self) -> Array:
+    def best_policy(self) -> Array:
         pairs = self.model.first_pair[:-1] + np.asarray(self.solution.choices)
         return self.model.taking(pairs[self.model.acting])
 

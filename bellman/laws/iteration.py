@@ -41,7 +41,7 @@ def in_place_sweeps(case: Case) -> Requirements:
 @law(exact_only=True)
 def policy_iteration(case: Case) -> Requirements:
     """Each round is strictly better than the last, and a stable policy is optimal."""
-    for start in "uv":
+    for start in rounds.starts(case):
         run = rounds.policy_iteration(case, start)
         for before, after in pairwise(run.values):
             yield at_most("the values never to fall", before, after)
@@ -61,7 +61,7 @@ def policy_iteration_rounds(case: Case) -> Requirements:
     A round, R, also gains at least as much as a sweep.
     """
     γ, spare = case.discount, case.mdp.n_pairs - int(case.model.acting.sum())
-    for start in "uv":
+    for start in rounds.starts(case):
         run = rounds.policy_iteration(case, start)
         yield from _geometric(case, "Rᵏ", run.values, "v*", case.optimum)
         if changes := len(run.values) - 1:

@@ -15,9 +15,7 @@ def optimality(case: Case) -> Requirements:
     """v* ≥ v_π for every policy, some policy reaches it everywhere, and v* = max_a q*."""
     yield at_most("v_π ≤ v*", case.value_of(case.policy), case.optimum)
     yield equal("v* = max_a q*", case.optimum, case.model.best(case.q(case.optimum)))
-    best = case.model.greedy(case.optimal_q) if case.is_exact else case.returned_policy
-    assert best is not None
-    yield equal("v_π = v* for a greedy π", case.value_of(best), case.optimum)
+    yield equal("v_π = v* for the solver's policy", case.value_of(case.best_policy), case.optimum)
     if every := case.enumeration:
         yield equal("v* = max_π v_π", case.optimum, every.best)
         yield equal("one policy to be best in all states", bool(every.is_optimal.any()), True)
@@ -47,7 +45,7 @@ def lp_duality(case: Case) -> Requirements:
     """min Σv over v ≥ q_v equals max Σxr over the flows x ≥ 0, and both are Σv*."""
     model, total = case.model, case.optimum.sum()
     yield at_most("q*(s,a) ≤ v*(s)", case.optimal_q, model.at_pairs(case.optimum), pairs=True)
-    for policy, relation in ((case.policy, at_most), (model.greedy(case.optimal_q), equal)):
+    for policy, relation in ((case.policy, at_most), (case.best_policy, equal)):
         x = occupancy(model, policy)
         inflow = np.zeros(case.mdp.n_states, object)
         np.add.at(

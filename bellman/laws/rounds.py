@@ -36,6 +36,11 @@ def policy_iteration(case: Case, start: str) -> Run:
     return found
 
 
+def starts(case: Case) -> str:
+    """Both `u` and `v`, unless rounds are costly."""
+    return "uv" if _round_size(case) * _FEWEST_ROUNDS <= _TRANSITIONS_IN_ALL else "v"
+
+
 def cut_short(run: Run) -> str:
     return f"Policy iteration was followed for {len(run.values)} rounds, and not to its end."
 

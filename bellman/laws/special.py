@@ -36,11 +36,13 @@ def contraction_examples(case: Case) -> Requirements:
         for before, after in pairwise(iterates):
             yield at_most(f"‖f(x)‖ ≤ c‖x‖ for f = {name}", norm(after), c * norm(before))
     yield "sin was enclosed between exact partial sums of its series."
-    points = sorted({0, *(Fraction(int(k), 16) for k in case.random("sine").integers(-64, 65, 3))})
+    points = [
+        Fraction(k, 16) for k in sorted({0, *case.random("sine").integers(-64, 65, 3).tolist()})
+    ]
     for x, y in pairwise(points):
-        (low_x, high_x), (low_y, high_y) = _sine(Fraction(x)), _sine(Fraction(y))
+        (low_x, high_x), (low_y, high_y) = _sine(x), _sine(y)
         widest = max(high_x - low_y, high_y - low_x)
-        yield within("|sin(x)/2 − sin(y)/2| ≤ |x − y|/2", widest / 2, Fraction(y - x, 2))
+        yield within("|sin(x)/2 − sin(y)/2| ≤ |x − y|/2", widest / 2, (y - x) / 2)
 
 
 def has_one_target(mdp: MDP) -> str | None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bellman import examples, laws, solvers
 from bellman.claims import pictures
-from bellman.claims.evidence import Counterexample, Prose
+from bellman.claims.evidence import Counterexample, Grid, Prose
 from bellman.claims.refutations import predicates
 from bellman.claims.refutations.search import NOT_FOUND, conclude, refute, tiny_grids
 from bellman.claims.results import Finding, Verdict
@@ -40,8 +40,8 @@ def step_penalty() -> Finding:
             f"Adding −20 to each step makes the first step a jump off the cliff, worth {worth[1]}. "
             f"Adding +2 makes it best never to arrive, which is worth {worth[2]}."
         ),
-        pictures.grid(cliff, harsh, "The cliff with −20 added to each step"),
-        pictures.grid(cliff, kind, "The cliff with +2 added to each step"),
+        pictures.grid(cliff, harsh, "The cliff with −20 added to each step."),
+        pictures.grid(cliff, kind, "The cliff with +2 added to each step."),
     )
     return replace(found, evidence=found.evidence + on_the_cliff)
 
@@ -62,15 +62,15 @@ def closer_is_better() -> Finding:
             )
             found = conclude(world, Counterexample(None, facts, search, truth), laws.optimality)
             shown = (
-                _picture(world, "The smallest counterexample"),
+                _picture(world, "The smallest counterexample."),
                 Prose(f"The tutorial's own grid shows it too. {in_the_book[0]}"),
-                _picture(book, f"The 5 × 5 grid with a penalty of {_PENALTY}, at γ = 0.9"),
+                _picture(book, f"The 5 × 5 grid with a penalty of {_PENALTY}, at γ = 0.9."),
             )
             return replace(found, evidence=found.evidence + shown)
     return NOT_FOUND
 
 
-def _picture(world: GridWorld, caption: str) -> pictures.Grid:
+def _picture(world: GridWorld, caption: str) -> Grid:
     return pictures.grid(world, solvers.solve(world), caption)
 
 

@@ -50,7 +50,7 @@ def conclude(mdp: MDP, found: Counterexample, law: laws.Law) -> Finding:
         if witness := check(discounted):
             return broken(witness, "It came up in the search for a counterexample.")
     if not isinstance(mdp, GridWorld):
-        picture = diagram(mdp, "The smallest counterexample", solvers.solve(mdp))
+        picture = diagram(mdp, "The smallest counterexample.", solvers.solve(mdp))
         found = Counterexample(picture, found.facts, found.search, found.truth)
     return Finding(Verdict.REFUTED, found.facts[-1], (found,))
 

@@ -1,0 +1,171 @@
+"""Each law holds for bellman's code, and each of its comparisons fails for some broken code."""
+
+from fractions import Fraction
+
+import pytest
+
+from bellman import backup, evaluate, greedy_policy, policy_backup, q_values, solve
+from bellman.laws import LAWS
+from bellman.laws.case import Case
+from bellman.laws.comparison import Comparison
+from bellman.laws.subject import sweep_in_place
+from tests.laws import faults
+from tests.laws.faults import contrary, discounting_twice, negated, off_by, undiscounted
+
+TINY = Fraction(1, 10**30)
+HIGH, LOW = off_by(solve, TINY), off_by(solve, -TINY)
+
+# law, the function that is broken, how, and words of the requirement that the witness must name
+FAULTS = [
+    ("contraction", "backup", undiscounted(backup), "‖Tu − Tv‖"),
+    ("contraction", "backup", discounting_twice(backup), "T(v + c)"),
+    ("contraction", "backup", faults.maximum_from_zero, "T(v + c)"),
+    ("contraction", "policy_backup", undiscounted(policy_backup), "‖T_π u − T_π v‖"),
+    ("contraction", "policy_backup", discounting_twice(policy_backup), "T_π(v + c)"),
+    ("unique-fixed-point", "solve", HIGH, "Tv* = v*"),
+    ("unique-fixed-point", "backup", lambda mdp, values: values, "‖Tw − w‖"),
+    ("unique-fixed-point", "evaluate", off_by(evaluate, TINY), "reached from"),
+    ("policy-improvement", "evaluate", off_by(evaluate, TINY), "v_π = T_π v_π"),
+    ("policy-improvement", "greedy_policy", faults.first_action, "reach max_a q"),
+    ("affine-invariance", "solve", HIGH, "v′ = αv*"),
+    ("affine-invariance", "solve", faults.clipped_solve, "v′ = αv*"),
+    ("affine-invariance", "solve", faults.ties_within(1), "same optimal actions"),
+    ("affine-invariance", "solve", faults.first_policy_is_optimal, "max_π"),
+    ("deterministic-optimum", "solve", faults.returns_first_actions, "the solver's policy"),
+    ("deterministic-optimum", "greedy_policy", faults.first_action, "the greedy policy"),
+    ("deterministic-optimum", "solve", faults.all_are_optimal, "the last optimal actions"),
+    ("best-mixture", "backup", contrary(backup), "T_π v ≤ Tv"),
+    ("best-mixture", "backup", off_by(backup, TINY), "sits on maximisers"),
+    ("best-mixture", "policy_backup", faults.likeliest_action(policy_backup), "maximisers"),
+    ("matrix-form", "policy_backup", faults.likeliest_action(policy_backup), "r_π + γP_π v"),
+    ("matrix-form", "policy_backup", faults.last_outcome_pays, "r ± 1"),
+    ("policy-evaluation", "evaluate", faults.likeliest_action(evaluate), "T_π v_π = v_π"),
+    ("value-iteration", "solve", HIGH, "γᵏ"),
+    ("value-iteration", "backup", undiscounted(backup), "γᵏ"),
+    ("optimality", "solve", faults.first_policy_is_optimal, "v_π ≤ v*"),
+    ("optimality", "solve", HIGH, "max_a q*"),
+    ("optimality", "solve", faults.returns_first_actions, "the solver's policy"),
+    ("policy-iteration", "greedy_policy", faults.first_action, "to be optimal"),
+    (
+        "policy-iteration",
+        "evaluate",
+        contrary(lambda m, p: -evaluate(m, p).values),
+        "never to fall",
+    ),
+    ("one-sweep", "greedy_policy", contrary(greedy_policy), "round 1"),
+    ("in-place-sweeps", "sweep_in_place", faults.skips_the_last_state, "γᵏ"),
+    ("in-place-sweeps", "sweep_in_place", discounting_twice(sweep_in_place), "Gv* = v*"),
+    ("many-optima", "solve", faults.forgets_ties, "largest q*"),
+    ("many-optima", "solve", faults.forgets_ties, "a copy of an action"),
+    ("many-optima", "evaluate", off_by(evaluate, -TINY), "a mixture"),
+    ("many-optima", "evaluate", lambda mdp, policy: solve(mdp), "takes only optimal actions"),
+    ("myopic", "solve", faults.at_discount(solve, lambda discount: discount or 0.9), "max_a r"),
+    ("myopic", "solve", faults.forgets_ties, "largest reward"),
+    ("contraction-mapping", "backup", undiscounted(backup), "‖x_m − x_k‖"),
+    ("contraction-mapping", "evaluate", off_by(evaluate, TINY), "‖x_k − x*‖"),
+    ("contraction-examples", "policy_backup", undiscounted(policy_backup), "‖f(u) − f(v)‖"),
+    ("contraction-examples", "policy_backup", undiscounted(policy_backup), "‖f(x)‖"),
+    ("contraction-examples", "policy_backup", off_by(policy_backup, TINY), "f(0) = 0"),
+    ("detours", "solve", discounting_twice(solve), "γᵈ"),
+    ("detours", "solve", faults.all_are_optimal, "shortest path"),
+    ("monotonicity", "backup", negated(backup), "Tv ≤ Tw"),
+    ("monotonicity", "policy_backup", negated(policy_backup), "T_π v ≤ T_π w"),
+    ("bounding-solutions", "solve", LOW, "w ≤ v*"),
+    ("bounding-solutions", "solve", HIGH, "v* ≤ w"),
+    ("bounding-solutions", "backup", undiscounted(backup), "lowered"),
+    ("bounding-solutions", "backup", undiscounted(backup), "raised"),
+    ("residual-bound", "solve", HIGH, "‖v − v*‖"),
+    ("residual-bound", "evaluate", off_by(evaluate, TINY), "‖v − v_π‖"),
+    ("span-bounds", "solve", LOW, "min(Tv − v)"),
+    ("span-bounds", "solve", HIGH, "max(Tv − v)"),
+    ("stopping-rule", "solve", HIGH, "ε/2"),
+    ("stopping-rule", "greedy_policy", contrary(greedy_policy), "‖v_π − v*‖ ≤ ε"),
+    ("greedy-loss", "greedy_policy", contrary(greedy_policy), "2γ‖v − v*‖"),
+    ("greedy-loss", "backup", lambda mdp, values: values, "2γ‖Tv − v‖"),
+    ("action-elimination", "solve", faults.ties_within(1), "each optimal action"),
+    ("history-dependent-policies", "solve", faults.first_policy_is_optimal, "at most v*"),
+    ("history-dependent-policies", "solve", HIGH, "the best policy"),
+    ("finite-horizon", "backup", faults.maximum_from_zero, "all plans"),
+    ("finite-horizon", "greedy_policy", faults.first_action, "greedy steps"),
+    ("finite-horizon", "policy_backup", off_by(policy_backup, TINY), "T_πᴴv"),
+    ("q-contraction", "q_values", undiscounted(q_values), "‖Hq − Hq′‖"),
+    ("q-contraction", "q_values", faults.reward_counted_twice, "Hq* = q*"),
+    ("modified-policy-iteration", "greedy_policy", contrary(greedy_policy), "Tv ≤ v′"),
+    ("modified-policy-iteration", "policy_backup", off_by(policy_backup, TINY), "v′ ≤ Tv′"),
+    ("modified-policy-iteration", "solve", LOW, "v′ ≤ v*"),
+    ("modified-policy-iteration", "solve", HIGH, "γᵏ"),
+    ("reward-shaping", "solve", faults.clipped_solve, "v* − Φ"),
+    ("performance-difference", "evaluate", discounting_twice(evaluate), "v_π′ − v_π"),
+    ("simulation-lemma", "evaluate", lambda m, p: 3 * evaluate(m, p).values, "‖v_π − v_π′‖"),
+    ("simulation-lemma", "solve", lambda m: 3 * solve(m).values, "‖v* − v*′‖"),
+    ("lp-duality", "solve", LOW, "q*(s,a) ≤ v*(s)"),
+    ("lp-duality", "solve", HIGH, "with equality"),
+    ("lp-duality", "evaluate", faults.likeliest_action(evaluate), "the flow of π"),
+    ("policy-iteration-rounds", "solve", off_by(solve, 1), "γᵏ"),
+    ("presentation", "solve", faults.first_policy_is_optimal, "reversing"),
+    ("presentation", "solve", faults.overwrites_repeats, "splitting each transition in two"),
+]
+
+
+@pytest.mark.parametrize("name", LAWS)
+def test_law_holds_and_compares_no_float(name):
+    compared = 0
+    for mdp, inputs in faults.generated(name if name == "detours" else "")[::3]:
+        for required in LAWS[name].requirements(Case(mdp, inputs=inputs)):
+            if isinstance(required, Comparison):
+                assert not required.misses(0).any(), (required.text, mdp.table())
+                assert not any(isinstance(x, float) for x in faults.entries(required))
+                compared += 1
+    assert compared
+
+
+@pytest.mark.parametrize(
+    ("name", "part", "broken", "words"), FAULTS, ids=[f"{f[0]} {n}" for n, f in enumerate(FAULTS)]
+)
+def test_law_fails_on_broken_code(name, part, broken, words):
+    assert any(
+        words in found.requirement for found in faults.witnesses(LAWS[name], **{part: broken})
+    )
+
+
+def test_every_law_is_seen_to_fail():
+    assert {fault[0] for fault in FAULTS} == set(LAWS)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("unique-fixed-point", "max_a q*"),
+        ("deterministic-optimum", "q*(s,a) ≤ v*(s)"),
+        ("optimality", "max_π"),
+        ("policy-iteration", "beat all others"),
+    ],
+)
+def test_law_is_not_circular(name, words):
+    """Code that sees only each first action, and so agrees with itself, does not get by."""
+
+    def first_only(function):
+        return lambda mdp, *rest: function(faults.first_actions_only(mdp), *rest)
+
+    def value_of_first(mdp, policy):
+        return faults.first_policy_is_optimal(mdp)
+
+    def q_of_first(mdp, values):
+        tops = first_only(backup)(mdp, values)
+        return [dict.fromkeys(a, top) for a, top in zip(mdp.graph.actions, tops, strict=True)]
+
+    blinkered = {
+        "backup": first_only(backup),
+        "q_values": q_of_first,
+        "greedy_policy": faults.first_action,
+        "solve": faults.first_policy_is_optimal,
+        "evaluate": value_of_first,
+    }
+    assert any(words in found.requirement for found in faults.witnesses(LAWS[name], **blinkered))
+
+
+def test_policy_evaluation_is_not_circular():
+    agreeing = {f.__name__: discounting_twice(f) for f in (evaluate, policy_backup)}
+    assert (
+        "(I − γP_π)⁻¹" in next(faults.witnesses(LAWS["policy-evaluation"], **agreeing)).requirement
+    )
