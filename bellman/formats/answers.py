@@ -90,15 +90,12 @@ class Matcher:
             return None
         return actions[self.mdp.graph.position(index, name) if position is None else position]
 
-    def mixture(self, index: int, chances: Iterable[tuple[Label, Any]]) -> dict[Label, Any]:
-        mixture: dict[Label, Any] = {}
-        for name, chance in chances:
-            # An action that the state lacks does no harm at probability 0.
-            if chance or self.position(index, name) is not None:
-                if (action := self.action(index, name)) in mixture:
-                    raise InputError(f"Action {quote(name)} is listed twice. Keep one.")
-                mixture[action] = chance
-        return mixture
+    def mix(self, mixture: dict[Label, Any], index: int, name: Label, chance: Any) -> None:
+        """Add an action to a mixture. One that the state lacks does no harm at probability 0."""
+        if chance or self.position(index, name) is not None:
+            if (action := self.action(index, name)) in mixture:
+                raise InputError(f"Action {quote(name)} is listed twice. Keep one.")
+            mixture[action] = chance
 
     def values(self, order: Sequence[int], tokens: list[Any], parse: Parse, blame: Blame) -> Column:
         """A token is None where no value is given. `blame` takes a position among the tokens."""
@@ -108,6 +105,9 @@ class Matcher:
             why.args = (f"State {quote(self.mdp.graph.states[index])}: the value {why}",)
             return blame(order.index(index), why)
 
+        for index in order:
+            if index not in given and self.mdp.graph.actions[index]:
+                raise blame_state(index, InputError("is empty. Give a number."))
         return read_numbers(Coded.of(self._complete(given, "0", "values")), parse, blame_state)
 
     def policy(self, given: dict[int, Any]) -> list[Any]:

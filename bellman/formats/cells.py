@@ -8,9 +8,11 @@ Text that would be misread, by us or as a formula by a spreadsheet, follows an a
 """
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import filterfalse
 
 from bellman.errors import InputError
 from bellman.formats import json_text
@@ -29,7 +31,10 @@ FLAGS = {
 _WHOLE_CELL = re.compile(rf"({WHOLE.pattern})(?:\.0+)?")
 _SPECIAL_STARTS = tuple("=+-@#")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([., '’\xa0\u202f])[0-9]{3}(?:\2[0-9]{3})*+)(.*)")
+_GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([., '’\u202f])[0-9]{3}(?:\2[0-9]{3})*+)(.*)")
+_NARROW = {ord(char) + 0xFEE0: char for char in "0123456789+-./,%"} | {0xA0: " ", 0x2212: "-"}
+_CURRENCY = "$€£¥ "
+_AMOUNT = re.compile(r"([+-]?)[$€£¥] *+(.*)|(.*)[$€£¥]")
 _DATE = re.compile(r"\d+([-/.])\d+\1\d+( [\d:]+)?|\d+[-. ]+[^\W\d]{3,}\.?|[^\W\d]{3,}[- ]\d+")
 
 
@@ -53,7 +58,7 @@ def read_label_cell(cell: str) -> Label:
     if text.startswith("["):
         with suppress(ValueError, RecursionError):
             return read_label(json_text.parse(text))
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 def read_flag_cell(cell: str) -> bool:
@@ -67,7 +72,7 @@ def number_reader(cells: Sequence[str], delimiter: str) -> Parse:
     if delimiter != ";" and not any("," in cell for cell in cells):
         marks = {"."}
     else:
-        clear = (cell for cell in cells if not _AMBIGUOUS.fullmatch(cell.strip()))
+        clear = filterfalse(_AMBIGUOUS.fullmatch, map(_undecorated, cells))
         marks = set(map(_decimal_mark, clear)) - {""}
 
     def read(cell: str) -> Fraction | float:
@@ -75,7 +80,7 @@ def number_reader(cells: Sequence[str], delimiter: str) -> Parse:
             with suppress(InputError):
                 return bare_number(cell)
         try:
-            return bare_number(_with_point(cell.strip(), marks))
+            return bare_number(_with_point(_undecorated(cell), marks))
         except InputError:
             if _DATE.fullmatch(cell.strip()):
                 raise InputError(
@@ -92,8 +97,16 @@ def _needs_mark(text: str) -> bool:
     return not text or text.startswith(_SPECIAL_STARTS) or read_label_cell(text) != text
 
 
+def _undecorated(cell: str) -> str:
+    """Without a currency sign, an accountant's brackets or full-width digits."""
+    text = (cell if cell.isascii() else cell.translate(_NARROW)).strip()
+    if amount := _AMOUNT.fullmatch(text):
+        text = "".join(amount.groups("")).strip()
+    return f"-{text[1:-1].strip(_CURRENCY)}" if text[:1] + text[-1:] == "()" else text
+
+
 def _decimal_mark(cell: str) -> str:
-    grouped = _GROUPED.fullmatch(cell.strip())
+    grouped = _GROUPED.fullmatch(cell)
     if grouped and not grouped[3][:1].isdigit():
         cell = grouped[3]
     return "," if "," in cell else "." if "." in cell else ""

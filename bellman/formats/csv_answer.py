@@ -24,7 +24,7 @@ def _lacks(found: Collection[str]) -> Sequence[str]:
 
 
 def read(text: str, mdp: MDP) -> Answer:
-    sheet = read_sheet(text, Layout(_HEADINGS, _lacks, "state,value,action"))
+    sheet = read_sheet(text, Layout(_HEADINGS, _lacks, "state,value,action", ("value", "action")))
     matcher, columns = Matcher(mdp), sheet.columns
     numeric = [columns[name].distinct for name in ("value", "probability") if name in columns]
     parse = number_reader([cell for cells in numeric for cell in cells], sheet.delimiter)
@@ -66,8 +66,8 @@ def _policy(sheet: Sheet, matcher: Matcher, order: Sequence[int], parse: Parse) 
     for row, (index, name) in enumerate(zip(order, names, strict=True)):
         try:
             if is_mixed and matcher.mdp.graph.actions[index]:
-                step = name, parse(chances[row].strip() or "1")
-                choices[index] = matcher.mixture(index, [*choices.get(index, {}).items(), step])
+                chance = parse(chances[row].strip() or "1")
+                matcher.mix(choices.setdefault(index, {}), index, name, chance)
             else:
                 choices[index] = matcher.action(index, name)
         except InputError as error:

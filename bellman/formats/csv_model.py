@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ import numpy as np
 
 from bellman.errors import InputError, TransitionError
 from bellman.formats.cells import FLAGS, number_reader, read_flag_cell, read_label_cell
-from bellman.formats.labels import MAX_LABEL_DIGITS
 from bellman.formats.sheet import Layout, Sheet, read_sheet
 from bellman.formats.source import Contents, read_text
 from bellman.formats.tokens import Coded, blame_outcome, outcome_number, read_numbers
@@ -17,7 +17,7 @@ from bellman.model import MDP
 from bellman.model.graph import NOWHERE, Graph, Indices, Label, offsets
 from bellman.model.numbers import exact
 from bellman.model.table import Parts
-from bellman.model.text import counted, quote
+from bellman.model.text import counted, fraction_text, quote
 
 HEADER = ("state", "action", "next_state", "probability", "reward")
 
@@ -30,7 +30,12 @@ _HEADINGS = {
     "done": ("done", "terminal", "terminated", "ends", "end"),
     "idoutcome": ("idoutcome",),
 }
-_LAYOUT = Layout(_HEADINGS, lambda found: [h for h in HEADER if h not in found], ",".join(HEADER))
+_LAYOUT = Layout(
+    headings=_HEADINGS,
+    lacks=lambda found: [name for name in HEADER if name not in found],
+    example=",".join(HEADER),
+    optional=("done",),
+)
 
 
 def read(path: Path, select: str | None = None) -> Contents:
@@ -61,7 +66,8 @@ def lookalikes(implied: Collection[Label], named: Iterable[Label]) -> dict[Label
     """The states with no rows that differ from a named one only in case or in hidden ways."""
 
     def looks(label: Label) -> str:
-        return " ".join(unicodedata.normalize("NFKC", str(label)).casefold().split())
+        text = unicodedata.normalize("NFKC", str(label)).casefold()
+        return "".join(filter(str.isprintable, "".join(text.split())))
 
     by_looks = {looks(state): state for state in named} if implied else {}
     return {state: by_looks[looks(state)] for state in implied if looks(state) in by_looks}
@@ -109,10 +115,8 @@ def _labels(sheet: Sheet, name: str) -> Coded:
 
     def read_id(cell: str) -> Label:
         label = read_label_cell(cell)
-        if isinstance(label, str) and label[:1].isdigit() and label.replace(".", "")[:19].isdigit():
-            number = exact(label, f"The {name}")
-            if number.denominator == 1 and number < 10**MAX_LABEL_DIGITS:
-                return number.numerator
+        with suppress(InputError):
+            return label if type(label) is int else read_label_cell(fraction_text(exact(cell)))
         return label
 
     read_cell = read_id if sheet.headings[name].startswith("id") else read_label_cell

@@ -84,8 +84,9 @@ def read_answer(path: FilePath, mdp: MDP) -> Answer:
         with naming("standard input"):
             return json_answer.read(decode(sys.stdin.buffer.read()), mdp)
     is_table = _FORMATS.get(Path(path).suffix.lower()) is _SHEET
+    read = csv_answer.read if is_table else json_answer.read
     with naming(path):
-        return (csv_answer if is_table else json_answer).read(read_text(Path(path)), mdp)
+        return read(read_text(Path(path)), mdp)
 
 
 def _format(path: object) -> _Format:

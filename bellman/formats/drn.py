@@ -82,14 +82,20 @@ class _Body:
         else:
             raise InputError(f"Found {quote(line)}. Write a state, an action or a transition.")
 
-    def close_action(self) -> None:
+    def close_state(self) -> None:
+        self._close_action()
+        if self.first_pair[-1:] == [len(self.names)] and self.state_reward.strip("0."):
+            state = len(self.first_pair) - 1
+            raise InputError(f"State {state} has a reward, but no action that earns it. Add one.")
+
+    def _close_action(self) -> None:
         if self.in_action and self.first_outcome[-1] == len(self.chances):
             line = self.action_lines[-1]
             raise InputError(f"The action of line {line} has no transitions. Add them.")
         self.in_action = False
 
     def _state(self, text: str) -> None:
-        self.close_action()
+        self.close_state()
         number, rest = [*text.replace("[", " [", 1).split(None, 1), "", ""][:2]
         if number != str(len(self.first_pair)):
             expected = f"state {len(self.first_pair)} should come"
@@ -98,7 +104,7 @@ class _Body:
         self.state_reward = self._reward(rest[1:].partition("]")[0]) if rest[:1] == "[" else "0"
 
     def _action(self, text: str) -> None:
-        self.close_action()
+        self._close_action()
         if not self.first_pair:
             raise InputError("This action belongs to no state. Put a state line above it.")
         name, bracket, rewards = text.partition("[")
@@ -253,7 +259,7 @@ def _body(lines: Lines, header: dict[str, _Section], n_rewards: int, chosen: int
     try:
         for number, line in lines:
             body.take(number, line)
-        body.close_action()
+        body.close_state()
     except InputError as error:
         raise at_line(number, error) from None
     _declared(header, "nr_states", len(body.first_pair))

@@ -1,16 +1,17 @@
 """Reading an answer from JSON: whole, or only its values or its policy, in lists or by state."""
 
 from collections.abc import Sequence
-from difflib import get_close_matches
 from fractions import Fraction
 from typing import Any
 
 from bellman.errors import InputError
 from bellman.formats.answers import Answer, Matcher
-from bellman.formats.json_text import Document, Trail, read_flag, read_number, readable
+from bellman.formats.json_text import Document, Trail, read_exact, read_flag, read_number, readable
 from bellman.formats.labels import read_label
+from bellman.formats.source import misspelling_of
 from bellman.model import MDP
 from bellman.model.column import Blame, Column
+from bellman.model.graph import Label
 from bellman.model.numbers import exact
 from bellman.model.text import number_text, quote
 
@@ -73,17 +74,15 @@ class _Reader:
     def _ignored_keys(self) -> list[str]:
         """Other tools add keys of their own, but a misspelt one would go unjudged."""
         unknown = [key for key in self.root if key not in _KEYS]
-        absent = [key for key in _JUDGED if key not in self.root]
-        for key in unknown[:100]:
-            for meant in get_close_matches(key[:50].lower(), absent, 1, 0.75):
-                raise self.document.error(
-                    (key,), f'The key {quote(key)} is unknown. Use "{meant}".'
-                )
+        for key in unknown:
+            if meant := misspelling_of(key, [key for key in _JUDGED if key not in self.root]):
+                problem = f'The key {quote(key)} is unknown. Write "{meant}", or remove it.'
+                raise self.document.error((key,), problem)
         return [f"Ignored the answer's {quote(unknown)[1:-1]}."] * bool(unknown)
 
     def _other_settings(self) -> list[str]:
         mdp, notes = self.matcher.mdp, []
-        discount = self.document.field("discount", lambda v: exact(read_number(v)), mdp.discount)
+        discount = self.document.field("discount", read_exact, mdp.discount)
         if discount != mdp.discount:
             notes.append(
                 f"The answer is for discount {number_text(discount)}, but it is judged at "
@@ -138,7 +137,10 @@ class _Reader:
 
     def _choice(self, index: int, entry: Any) -> Any:
         if isinstance(entry, dict):
-            return self.matcher.mixture(index, ((a, read_number(p)) for a, p in entry.items()))
+            mixture: dict[Label, Any] = {}
+            for key, chance in entry.items():
+                self.matcher.mix(mixture, index, key, read_number(chance))
+            return mixture
         name = read_label(entry)
         is_row = isinstance(entry, list) and all(map(_is_number, entry))
         if is_row and self.matcher.position(index, name) is None:
@@ -166,6 +168,6 @@ def _is_number(entry: Any) -> bool:
 
 
 def _bound(value: Any) -> Fraction:
-    if (bound := exact(read_number(value), "The bound")) < 0:
+    if (bound := read_exact(value)) < 0:
         raise InputError(f"The bound {number_text(bound)} is negative. Give 0 or more.")
     return bound

@@ -46,6 +46,8 @@ def write(mdp: MDP, path: Path) -> None:
 
 
 def read_document(document: Document) -> Contents:
+    if isinstance(document.root, dict) and document.root.keys() & {"values", "policy"}:
+        raise InputError("It holds an answer. Give a model, and its answer after it.")
     discount, minimize = read_settings(document, _KEYS)
     if "transitions" not in document.root:
         raise InputError('The key "transitions" is missing. Put the states under it.')

@@ -11,7 +11,6 @@ from fractions import Fraction
 from typing import Any, TypeVar
 
 from bellman.errors import InputError, LimitError
-from bellman.formats.labels import read_label
 from bellman.formats.source import at_line, require_known_version
 from bellman.model.numbers import bare_number, exact
 from bellman.model.text import quote
@@ -57,7 +56,7 @@ class Document:
             return default if self.root.get(key) is None else read(self.root[key])
 
     def require_version(self) -> None:
-        self.field("format_version", lambda value: require_known_version(read_label(value)), None)
+        self.field("format_version", lambda value: require_known_version(read_exact(value)), None)
 
     def require_keys(self, trail: Trail, given: Collection[str], known: Collection[str]) -> None:
         for key in given:
@@ -87,6 +86,10 @@ def parse(text: str) -> Any:
 
 def read_number(value: Any) -> Fraction | float:
     return bare_number(value.decode()) if isinstance(value, bytes) else exact(readable(value))
+
+
+def read_exact(value: Any) -> Fraction:
+    return exact(read_number(value))
 
 
 def read_flag(value: Any) -> bool:

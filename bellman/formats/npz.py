@@ -6,7 +6,6 @@ bytes of a JSON object. Where a number is not what its double means, `probabilit
 """
 
 import json
-import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -39,7 +38,7 @@ _OURS = ("header", *_GRAPH, "ends", *_NUMBERS, "probability_exact", "reward_exac
 _PLAIN = ("P", "R", "states", "actions", "layout", "discount", "minimize")
 _HEADER_KEYS = ("format_version", "discount", "minimize", "states", "actions", "bits", "fractions")
 # The float type that the probabilities came in, which says how far a row may miss 1.
-_EPSILONS = {0: 0.0, 16: 2.0**-10, 32: 2.0**-23, 64: sys.float_info.epsilon}
+_EPSILONS = {0: 0.0, 64: 2.0**-52, 32: 2.0**-23, 16: 2.0**-10}
 
 
 def read(path: Path) -> Contents:
@@ -57,14 +56,13 @@ def read(path: Path) -> Contents:
 def write(mdp: MDP, path: Path) -> None:
     graph, fractions = mdp.graph, list[str]()
     labels, action = used_actions(graph)
-    arrays: Archive = {name: getattr(graph, name) for name in _GRAPH} | {
-        "action": action.astype(np.int32)
-    }
+    arrays: Archive = {name: getattr(graph, name) for name in _GRAPH}
+    arrays["action"] = action.astype(np.int32)
     if graph.ends is not None:
         arrays["ends"] = graph.ends
     for name, column in zip(_NUMBERS, (mdp.probabilities, mdp.rewards), strict=True):
         arrays |= _number_arrays(name, column, fractions)
-    bits = min(_EPSILONS, key=lambda bits: _rank(_EPSILONS[bits], mdp.probabilities.epsilon))
+    bits = next(bits for bits, epsilon in _EPSILONS.items() if epsilon >= mdp.probabilities.epsilon)
     fields = [*settings_json(mdp), f'"bits": {bits}', f'"fractions": {json.dumps(fractions)}']
     fields.append(f'"actions": [{", ".join(map(label_json, labels))}]')
     if graph.states != range(mdp.n_states):
@@ -72,10 +70,6 @@ def write(mdp: MDP, path: Path) -> None:
     header = np.frombuffer(f"{{{', '.join(fields)}}}".encode(), np.uint8)
     with replacing(path) as stream:
         np.savez(stream, header=header, **arrays)
-
-
-def _rank(candidate: float, epsilon: float) -> tuple[bool, float]:
-    return candidate < epsilon, candidate
 
 
 def _number_arrays(name: str, column: Column, fractions: list[str]) -> Archive:
@@ -120,8 +114,8 @@ def _read_ours(arrays: Archive) -> Contents:
     except InputError as error:
         error.args = (f"In the header, {error}",)
         raise
-    for name in arrays.keys() - _OURS:
-        raise InputError(f"The array {quote(name)} is unknown. Remove it.")
+    if unknown := arrays.keys() - _OURS:
+        raise InputError(f"The array {quote(min(unknown))} is unknown. Remove it.")
     graph = _graph(arrays, states, actions or ())
     chances = _column(arrays, "probability", graph, fractions)
     chances = replace(chances, epsilon=max(epsilon, chances.epsilon))

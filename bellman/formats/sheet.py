@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bellman.errors import InputError, LimitError
-from bellman.formats.source import at_line
+from bellman.formats.source import at_line, misspelling_of
 from bellman.formats.tokens import Coded, new_numbering
 from bellman.model.graph import Indices
 from bellman.model.text import counted, quote
@@ -31,6 +31,7 @@ class Layout(NamedTuple):
     headings: Mapping[str, Sequence[str]]  # for each column, the names that it goes by
     lacks: Callable[[Collection[str]], Sequence[str]]  # what a header of these columns lacks
     example: str
+    optional: Sequence[str]  # the columns whose misspelling would otherwise pass unseen
 
 
 @dataclass(frozen=True)
@@ -89,11 +90,11 @@ def _plain(heading: str) -> str:
 
 def _names(header: Sequence[str], layout: Layout) -> list[str | None]:
     known = {heading: name for name, headings in layout.headings.items() for heading in headings}
-    return [known.get(_plain(heading)) for heading in header]
+    return [known.get(_plain(heading)) for heading in header[: MAX_COLUMNS + 1]]
 
 
 def _find_header(stream: io.StringIO, layout: Layout) -> tuple[int, str, list[str]]:
-    """The first line that has every column it needs, or the one with most above the data."""
+    """The line that lacks the fewest columns, then names the most, then comes first."""
     candidates = []
     for number, line in enumerate(islice(stream, MAX_TITLE_LINES + 1), 1):
         for delimiter in _DELIMITERS:
@@ -122,6 +123,11 @@ def _places(header: Sequence[str], layout: Layout, line: int) -> dict[str, int]:
         if name is not None and places.setdefault(name, place) != place:
             both = f"{quote(header[places[name]])} and {quote(header[place])}"
             raise at_line(line, f"The columns {both} both give the {name}. Keep one.")
+    absent = [name for name in layout.optional if name not in places]
+    for place, heading in enumerate(header):
+        if place not in places.values() and (meant := misspelling_of(heading, absent)):
+            problem = f"The column {quote(heading)} is unknown. Head it {meant}, or remove it."
+            raise at_line(line, problem)
     return places
 
 

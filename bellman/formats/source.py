@@ -1,8 +1,9 @@
 """What every reader shares: the file's text, and errors that name the file and the line."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
@@ -63,8 +64,12 @@ def decode(data: bytes) -> str:
         raise at_line(line, problem) from None
 
 
-def require_known_version(version: object) -> None:
-    if type(version) is not int or version < 1:
+def misspelling_of(word: str, known: Iterable[str]) -> str | None:
+    return next(iter(get_close_matches(word[:50].lower(), known, 1, 0.75)), None)
+
+
+def require_known_version(version: Fraction) -> None:
+    if version.denominator != 1 or version < 1:
         raise InputError(f"format_version is {quote(version)}. Write {FORMAT_VERSION}.")
     if version > FORMAT_VERSION:
         raise InputError(

@@ -1,0 +1,94 @@
+"""Whatever is done to a file, reading it gives a sound result or a BellmanError."""
+
+import io
+import random
+import re
+import zipfile
+from contextlib import suppress
+
+import pytest
+
+from bellman import BellmanError, check, solve
+from bellman.formats import answer_json, load, read_answer
+from tests.formats.models import MACHINE, SAVED
+from tests.formats.test_csv import SAME
+from tests.formats.test_drn import DRN
+
+ROUNDS = 600
+PIECES = [
+    *(bytes([byte]) for byte in b"[]{},;:\"'\n\r\t -.01/#@%\0\xff\\"),
+    *b"null true [] {} NaN -1 1e999 1e-999 0.5 99999999999 1/0 1,234 \\ud800 // [[1]]".split(),
+    *b"state action done idoutcome @model $0 values policy states probability".split(),
+    *"² ٣ ½ \u2028 \ufeff".encode().split(b" "),
+]
+
+
+def mutated(data, rng):
+    words = re.findall(rb'"\w*"|[\w.]+|.', data, re.DOTALL)
+    for _ in range(rng.choice([1, 1, 2, 4])):
+        start = rng.randrange(len(words) + 1)
+        new = rng.choice([[], [rng.choice(PIECES)], rng.sample(words, min(len(words), 1))])
+        words[start : start + rng.choice([0, 1, 1, 1, 2, 5, 40])] = new
+    return b"".join(words)
+
+
+def mutated_archive(data, rng):
+    """Mostly inside one member, where the archive's checksums do not catch it."""
+    if rng.random() < 0.2:
+        return mutated(data, rng)
+    result = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(result, "w") as new:
+        victim = rng.choice(old.namelist())
+        for name in old.namelist():
+            member = bytearray(old.read(name))
+            if name == victim:
+                place = rng.randrange(rng.choice([8, 128, 128]), len(member))
+                member[place] = rng.choice(b'\0\1\2\x7f\x80\xff019"[,iuf')
+            new.writestr(name, member)
+    return result.getvalue()
+
+
+def fuzz(path, samples, read, mutate=mutated):
+    rng, survivors = random.Random(0), 0
+    for _ in range(ROUNDS):
+        path.write_bytes(mutate(rng.choice(samples), rng))
+        with suppress(BellmanError):
+            read(path)
+            survivors += 1
+    assert 0 < survivors < ROUNDS
+
+
+def saved(path):
+    for mdp in (MACHINE, SAVED):
+        mdp.save(path)
+        yield path.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("ending", "typed"), [(".json", []), (".csv", SAME.values()), (".drn", [DRN] * 4), (".npz", [])]
+)
+def test_models(tmp_path, ending, typed):
+    def read(path):
+        mdp = load(path, 0.5)
+        solve(mdp)
+        assert type(mdp)(mdp.table(), 0.5, minimize=mdp.minimize) == mdp
+
+    path = tmp_path / f"m{ending}"
+    samples = [*saved(path), *map(str.encode, typed)]
+    fuzz(path, samples, read, mutated_archive if ending == ".npz" else mutated)
+
+
+@pytest.mark.parametrize(
+    ("ending", "samples"),
+    [
+        (".json", [answer_json(solve(MACHINE)), '{"ok": "run", "worn": {"run": 0.5, "fix": 0.5}}']),
+        (".json", ["[1, 2.5]", '{"policy": ["run", [0.5, 0.5]], "values": {"ok": 1, "worn": 2}}']),
+        (".csv", ["state,value,action\nok,1,run\nworn,2,fix", "s;a;p\nok;run;1\nworn;fix;1,0"]),
+    ],
+)
+def test_answers(tmp_path, ending, samples):
+    def read(path):
+        answer = read_answer(path, MACHINE)
+        check(MACHINE, answer.values and answer.values.entries, answer.policy)
+
+    fuzz(tmp_path / f"a{ending}", list(map(str.encode, samples)), read)
