@@ -9,7 +9,7 @@ import bellman
 from benchmarks import families
 from benchmarks.families import Problem
 from benchmarks.tables import DisagreementError, duration, figure, heading, row, summary
-from benchmarks.timing import best_time, fastest
+from benchmarks.timing import best_time, fastest, ready
 
 MODELS = ("garnet-100", "dense-60", "grid-225", "queue-500", "inventory-200")
 
@@ -25,7 +25,7 @@ def against_storm(names: Sequence[str], alone: bool) -> None:
     for name in names:
         problem = families.named(name)
         ours, solved = best_time(partial(_solving, problem)), _solving(problem)
-        times = duration(ours.seconds), duration(best_time(lambda run=solved: run).seconds)
+        times = duration(ours.seconds), duration(best_time(ready(solved)).seconds)
         if alone:
             row(name, *times, "", "", "")
             continue

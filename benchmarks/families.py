@@ -35,7 +35,7 @@ class Problem:
 
     @property
     def n_actions(self) -> int:
-        return self.rewards.shape[1]
+        return len(self.rewards[0])
 
     @cached_property
     def arrays(self) -> tuple[csr_array, NDArray[np.float64], Integers, Integers]:
@@ -56,7 +56,10 @@ def _problem(successors: Integers, weights: ArrayLike, rewards: Integers, discou
     """From successors by state, action and outcome. The weights are broadcast to that shape."""
     n_states, n_actions, width = successors.shape
     entries = np.broadcast_to(weights, successors.shape).flatten()
-    total, starts = int(entries[:width].sum()), np.arange(0, entries.size + 1, width, np.int32)
+    total, starts = (
+        int(entries[:width].sum()),
+        np.arange(0, entries.size + 1, width, dtype=np.int32),
+    )
     parts = entries, successors.ravel().astype(np.int32), starts
     matrix = csr_array(parts, shape=(n_states * n_actions, n_states))
     matrix.sum_duplicates()
@@ -92,7 +95,7 @@ def _neighbours(n: int) -> Integers:
 
 def grid(n: int) -> Problem:
     """Moves slip sideways one time in five, a tenth of the cells are costly, the last absorbs."""
-    successors = _neighbours(n)[:, (np.arange(4)[:, None] + [0, 1, 3]) % 4]
+    successors = _neighbours(n)[:, [[0, 1, 3], [1, 2, 0], [2, 3, 1], [3, 0, 2]]]
     costs = np.where(np.random.default_rng(0).random(n) < 0.1, 10, 1)
     successors[-1], costs[-1] = n - 1, 0
     return _problem(successors, [8, 1, 1], -costs.repeat(4), "0.99")

@@ -54,7 +54,7 @@ def mdpsolver_methods(problem: Problem, tolerance: float) -> dict[str, Method]:
 
 def _quantecon_methods(problem: Problem, tolerance: float) -> dict[str, Method]:
     P, R, states, actions = problem.arrays
-    forms = {"": P}
+    forms: dict[str, Any] = {"": P}
     if P.nnz >= _DENSE_FROM * np.prod(P.shape):
         forms = {", dense": P.toarray(), **forms}
     options: dict[str, dict[str, Any]] = {f"mpi {k}": {"k": k} for k in (20, 100)}

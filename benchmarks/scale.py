@@ -15,7 +15,7 @@ import bellman
 from benchmarks import families
 from benchmarks.floats import TOLERANCE
 from benchmarks.tables import duration, figure, heading, row
-from benchmarks.timing import Timing, best_time, once
+from benchmarks.timing import Timing, best_time, once, ready
 
 # Each model, and the same family at about ten times the size.
 FLOAT_GROWTH = (
@@ -61,7 +61,7 @@ def start_up() -> None:
     heading("Start-up", "command", "time")
     for label, arguments in _COMMANDS.items():
         run = partial(subprocess.run, [sys.executable, *arguments], check=True, capture_output=True)
-        row(f"`{label}`", duration(best_time(lambda run=run: run).seconds))
+        row(f"`{label}`", duration(best_time(ready(run)).seconds))
 
 
 def _growth(title: str, groups: Sequence[Sequence[str]], tolerance: float | None) -> None:
@@ -92,7 +92,7 @@ def _measure(name: str, tolerance: float | None) -> Cost:
         solving(families.named(small).mdp())()  # loads the libraries and kernels
     problem = families.named(name)
     transitions = problem.arrays[0].nnz
-    built = once(lambda: problem.mdp)
+    built = once(ready(problem.mdp))
     solved, peak = _with_peak(solving(built.answer))
     if solved.seconds < 2:
         solved = best_time(lambda: solving(problem.mdp()))
@@ -104,7 +104,7 @@ def _with_peak(run: Callable[[], Any]) -> tuple[Timing, int]:
     ctypes.CDLL(None).malloc_trim(0)  # or memory freed earlier would be reused unseen
     Path("/proc/self/clear_refs").write_text("5")
     before = _peak_bytes()
-    return once(lambda: run), _peak_bytes() - before
+    return once(ready(run)), _peak_bytes() - before
 
 
 def _peak_bytes() -> int:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import stormpy
+import stormpy  # type: ignore[import-untyped]
 
 from benchmarks.families import Problem
 from benchmarks.timing import Method

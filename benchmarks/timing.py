@@ -19,6 +19,11 @@ class Timing(NamedTuple):
     method: str = ""
 
 
+def ready(run: Callable[[], Any]) -> Method:
+    """A method that needs nothing built."""
+    return lambda: run
+
+
 def once(method: Method) -> Timing:
     run = method()
     start = time.perf_counter()
@@ -73,6 +78,6 @@ def _in_child(method: Method, cut_off: float) -> Timing | None:
 def _report(method: Method, parent: Connection) -> None:
     run = method()
     parent.send("started")
-    first = once(lambda: run)
+    first = once(ready(run))
     parent.send("finished")
     parent.send(_repeated(method, first))

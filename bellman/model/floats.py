@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bellman.model.column import Column
-from bellman.model.graph import Graph, Indices
+from bellman.model.graph import Graph, Indices, offsets
 
 Floats = NDArray[np.float64]
 
@@ -110,3 +110,13 @@ def weighted_rewards(
     with np.errstate(over="ignore", invalid="ignore"):
         mean = np.add.reduceat(weights * rewards, starts)
         return mean, np.add.reduceat((weights + TINY) * np.abs(sizes), starts)
+
+
+def joined_runs(first: Indices, chosen: Indices) -> tuple[Indices, Indices]:
+    """Join the runs `first[k]:first[k + 1]` of each chosen k: their new offsets, and their items."""
+    starts = first[chosen]
+    counts = first[chosen + 1] - starts
+    joined = offsets(counts)
+    items = (starts - joined[:-1]).repeat(counts)
+    items += np.arange(len(items))
+    return joined, items

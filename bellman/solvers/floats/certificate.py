@@ -1,7 +1,10 @@
 """The trusted step: from any values at all, bounds on the exact model's optimum.
 
-The advantage of a pair is A(s,a) = q_v(s,a) − v(s). If every state's largest advantage lies in
-[low, high], an interval that holds 0 if episodes can end, then v + low/(1−γ) ≤ v* ≤ v + high/(1−γ).
+The advantage of a pair is A(s,a) = q_v(s,a) − v(s). Let no pair's exceed `high` and none of a
+policy's fall short of `low`, with low ≤ 0 ≤ high if episodes can end. Then
+
+    v + low/(1−γ) ≤ v_π ≤ v* ≤ v + high/(1−γ).
+
 docs/error-bound.md derives this, and the allowance for rounding.
 """
 
@@ -14,13 +17,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bellman.model.floats import EPSILON, SLACK_PER_OUTCOME, TINY, FloatForm, Floats
+from bellman.model.floats import EPSILON, NO_PAIR, SLACK_PER_OUTCOME, TINY, FloatForm, Floats
 from bellman.model.graph import Indices
 from bellman.model.numbers import to_float
 
-LARGEST_VALUE = 1e290  # adding such values to a finite reward cannot overflow
+LARGEST_VALUE = 1e288  # a few such values, added to a finite reward, cannot overflow
 
 _BLOCK = 2**18  # transitions at a time, which keeps the temporary arrays small
+_WORTH_SKIPPING = 64  # transitions of one state
 
 
 class Rates(NamedTuple):
@@ -29,15 +33,15 @@ class Rates(NamedTuple):
     discount: float
     decay: float  # 1 − γ, rounded only once
     slack: float
+    slack_per_outcome: float
     underflow: float
 
 
-class Residuals(NamedTuple):
-    """Bounds on the largest advantage, over all states, and pairs with advantage `low` or more."""
+class Guess(NamedTuple):
+    """What a search offers. Nothing is assumed of it that `is_sound` does not check."""
 
-    low: float
-    high: float
-    pairs: Indices
+    values: Floats
+    pairs: Indices  # the policy
 
 
 class Estimate(NamedTuple):
@@ -47,12 +51,18 @@ class Estimate(NamedTuple):
     loss_bound: float
 
 
-def is_in_range(values: Floats) -> bool:
-    return magnitude(values) <= LARGEST_VALUE
+def is_sound(form: FloatForm, guess: Guess) -> bool:
+    """Whether the values are in range and 0 where terminal, and each pair is its state's."""
+    own = (form.first_pair[:-1] <= guess.pairs) & (guess.pairs < form.first_pair[1:])
+    ended = (guess.values == 0) & (guess.pairs == NO_PAIR)
+    return (
+        magnitude(guess.values) <= LARGEST_VALUE and np.where(form.acting, own, ended).all().item()
+    )
 
 
 def rates(form: FloatForm, discount: Fraction, largest_value: float) -> Rates:
-    return Rates(float(discount), float(1 - discount), form.slack, TINY * (1 + largest_value))
+    underflow = TINY * (1 + largest_value)
+    return Rates(float(discount), float(1 - discount), form.slack, SLACK_PER_OUTCOME, underflow)
 
 
 def advantage(
@@ -70,7 +80,7 @@ def advantage(
 
 def allowance(rates: Rates, n_outcomes: Any, size: Any) -> Any:
     """The most by which a computed advantage can differ from the exact model's."""
-    return (rates.slack + SLACK_PER_OUTCOME * n_outcomes) * size
+    return (rates.slack + rates.slack_per_outcome * n_outcomes) * size
 
 
 def advantages(form: FloatForm, rates: Rates, values: Floats, states: range) -> tuple[Floats, ...]:
@@ -95,22 +105,58 @@ def all_advantages(form: FloatForm, discount: Fraction, values: Floats) -> tuple
     return tuple(np.concatenate(arrays) for arrays in zip(*parts, strict=True))
 
 
-def residuals(form: FloatForm, discount: Fraction, values: Floats) -> Residuals:
-    gain, _, error = all_advantages(form, discount, values)
-    surely, pairs = form.greedy(gain - error)
-    return Residuals(float(surely.min()), float(form.largest(gain + error).max()), pairs)
+def residuals(form: FloatForm, discount: Fraction, guess: Guess) -> tuple[float, float]:
+    """A bound below the advantages of the policy's pairs, and one above those of all pairs."""
+    gain, _, error = all_advantages(form, discount, guess.values)
+    low = (gain - error)[guess.pairs[form.acting]].min(initial=math.inf)
+    return float(low), float((gain + error).max(initial=-math.inf))
 
 
-def conclude(form: FloatForm, discount: Fraction, values: Floats, found: Residuals) -> Estimate:
-    """Centre the values between their bounds. They must be in range, and 0 where terminal."""
-    low, high = (min(found.low, 0), max(found.high, 0)) if form.can_end else found[:2]
-    if not max(-low, high) <= LARGEST_VALUE * float(1 - discount):
-        return Estimate(values, math.inf, found.pairs, math.inf)
+def scan(
+    start: Any, stop: Any, model: Any, rates: Rates, guess: Guess, top: float
+) -> tuple[float, float]:
+    """`residuals` over a range of states, as loops for Numba to compile. `top` is max v."""
+    first_pair, first_outcome, successor, probability, reward, reward_size, ending = model
+    values, pairs = guess
+    low, high, one = math.inf, -math.inf, np.uint64(1)
+    for state in range(start, stop):
+        here, first, last = values[state], first_pair[state], first_pair[state + one]
+        is_costly = first_outcome[last] - first_outcome[first] >= _WORTH_SKIPPING
+        for pair in range(first, last):
+            paid, paid_size, ends = reward[pair], reward_size[pair], ending[pair]
+            count, is_taken = first_outcome[pair + one] - first_outcome[pair], pair == pairs[state]
+            if is_costly and not is_taken:
+                # No pair can do better than a sure move to the best state.
+                gain, size = advantage(rates, paid, paid_size, ends, here, top - here, top - here)
+                if gain + allowance(rates, count, size) <= high:
+                    continue
+            drift = spread = 0.0
+            for outcome in range(first_outcome[pair], first_outcome[pair + one]):
+                term = probability[outcome] * (values[successor[outcome]] - here)
+                drift += term
+                spread += abs(term)
+            gain, size = advantage(rates, paid, paid_size, ends, here, drift, spread)
+            error = allowance(rates, count, size)
+            low = min(low, gain - error if is_taken else math.inf)
+            high = max(high, gain + error)
+    return low, high
+
+
+def conclude(
+    form: FloatForm, discount: Fraction, guess: Guess, low: float, high: float
+) -> Estimate:
+    """Centre a sound guess between the bounds that its residuals give."""
+    if form.can_end:
+        low, high = min(low, 0), max(high, 0)
+    if not (abs(low) + abs(high)) <= LARGEST_VALUE * float(1 - discount):
+        return Estimate(guess.values, math.inf, guess.pairs, math.inf)
     below, above = Fraction(low) / (1 - discount), Fraction(high) / (1 - discount)
     shift = float((below + above) / 2)
     error = round_up(max(above - Fraction(shift), Fraction(shift) - below))
-    centred = Estimate(shift * form.acting, error, found.pairs, round_up(above - below))
-    return added(values, centred)
+    centred = Estimate(
+        np.where(form.acting, shift, 0.0), error, guess.pairs, round_up(above - below)
+    )
+    return added(guess.values, centred)
 
 
 def relative_to(form: FloatForm, discount: Fraction, base: Floats) -> FloatForm:

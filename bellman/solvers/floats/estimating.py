@@ -20,7 +20,7 @@ def estimate(form: FloatForm, discount: Fraction, tolerance: float) -> Estimate 
         return None
     with np.errstate(all="ignore"):
         best = _attempt(form, discount, tolerance)
-        while best and _worst(best) > tolerance and certificate.is_in_range(best.values):
+        while best and _worst(best) > tolerance:
             rest = certificate.relative_to(form, discount, best.values)
             correction = _attempt(rest, discount, max(tolerance / 2, _finest(best)))
             if correction is None:
@@ -31,14 +31,22 @@ def estimate(form: FloatForm, discount: Fraction, tolerance: float) -> Estimate 
     return best
 
 
+def is_small(form: FloatForm) -> bool:
+    """Whether NumPy would finish before the compiled kernels had loaded."""
+    return form.n_states <= 1000 and len(form.successor) <= 200_000
+
+
 def _attempt(form: FloatForm, discount: Fraction, tolerance: float) -> Estimate | None:
-    goal = _AIM * tolerance * float(1 - discount)
-    values = small.search(form, float(discount), goal)
-    if not certificate.is_in_range(values):
+    if is_small(form):
+        search, residuals = small.search, certificate.residuals
+    else:
+        from bellman.solvers.floats import large
+
+        search, residuals = large.search, large.residuals
+    guess = search(form, float(discount), _AIM * tolerance * float(1 - discount))
+    if not certificate.is_sound(form, guess):
         return None
-    found = certificate.conclude(
-        form, discount, values, certificate.residuals(form, discount, values)
-    )
+    found = certificate.conclude(form, discount, guess, *residuals(form, discount, guess))
     return found if math.isfinite(_worst(found)) else None
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from bellman.model import MDP
 from bellman.model.answers import read_policy
-from bellman.model.floats import EPSILON, NO_PAIR, FloatForm, Floats, weighted_rewards
+from bellman.model.floats import EPSILON, NO_PAIR, FloatForm, Floats, joined_runs, weighted_rewards
 from bellman.model.graph import Indices, offsets
 
 _SURELY_ROUNDING = 5e-13  # every row of doubles that misses 1 by this little is accepted
@@ -32,11 +32,7 @@ def under_policy(mdp: MDP, policy: object) -> FloatForm:
 def following(form: FloatForm, pairs: Indices) -> FloatForm:
     """The model that keeps only these pairs, which are in order. NO_PAIR is skipped."""
     pairs = pairs[pairs != NO_PAIR]
-    starts = form.first_outcome[pairs]
-    counts = form.first_outcome[pairs + 1] - starts
-    first_outcome = offsets(counts)
-    kept = (starts - first_outcome[:-1]).repeat(counts)
-    kept += np.arange(len(kept))
+    first_outcome, kept = joined_runs(form.first_outcome, pairs)
     return replace(
         form,
         first_pair=pairs.searchsorted(form.first_pair),

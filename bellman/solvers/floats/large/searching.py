@@ -1,0 +1,133 @@
+"""The search on large models: policy iteration that evaluates by whichever means is working.
+
+Plain sweeps come first, and are all that a model needs if it mixes quickly. Otherwise states are
+eliminated where that is cheap, as on chains, trees and cycles. What remains is relaxed in place
+if its moves are short, as on a grid, and left to Krylov steps if they are not, or if that stalls.
+"""
+
+from functools import cached_property
+
+from bellman.model.floats import FloatForm
+from bellman.solvers.floats.certificate import Guess
+from bellman.solvers.floats.large import iteration, numbering
+from bellman.solvers.floats.large.chain import Chain
+from bellman.solvers.floats.large.elimination import Eliminator
+from bellman.solvers.floats.large.machinery import Crew
+from bellman.solvers.floats.large.numbering import Numbering
+from bellman.solvers.floats.large.relaxation import Relaxer
+from bellman.solvers.floats.progress import Progress
+
+_PATIENCE = 3  # rounds with hardly a smaller span, after which news is spread by backups
+_MOST_QUICK_ROUNDS = 25
+_TILE_SWEEPS = 16
+_PASSES = 10  # of relaxation, over which its rate is judged
+_STALLING_RATE = 0.93
+_FIRST_KRYLOV_STEPS = 25
+
+
+def search(form: FloatForm, discount: float, goal: float) -> Guess:
+    """Values whose residuals span at most `goal`, if rounding allows."""
+    with Crew() as crew:
+        first = _Search(form, discount, goal, crew, is_first=True)
+        better = first.run()
+        if better is None:
+            return first.guess
+        values = first.guess.values[better.order]
+        del first  # its memory is needed for a copy of the model
+        second = _Search(better.apply(form), discount, goal, crew, is_first=False)
+        second.chain.move(values)
+        second.run()
+    return better.undo(second.guess, second.form, form)
+
+
+class _Search:
+    def __init__(
+        self, form: FloatForm, discount: float, goal: float, crew: Crew, is_first: bool
+    ) -> None:
+        self.form, self.chain = form, Chain(form, discount, crew)
+        self.guess = Guess(self.chain.values, self.chain.pairs)  # both change in place
+        self._progress, self._eliminator = Progress(form, discount, goal), Eliminator(self.chain)
+        self._mixes = self._may_renumber = is_first
+        self._relaxations = self._krylov_failures = 0
+
+    def run(self) -> Numbering | None:
+        """Improve the guess until it will do, or until a better order of the states is found."""
+        while True:
+            low, high, changes = self.chain.improve()
+            if self._progress.is_done(self.chain.values, low, high):
+                return None
+            target = self._progress.target(changes / self.form.n_states)
+            if self._sweep(target):
+                continue
+            step = self._eliminator.solve()
+            if step is not None:
+                self.chain.move(step)
+            if self._is_lost(eliminated=step is not None) and (better := self._renumber()):
+                return better
+            if step is None:
+                self._iterate(low, target)
+            if changes and self._progress.drags(_PATIENCE):
+                self._spread_news()
+
+    def _sweep(self, target: float) -> bool:
+        if self._mixes and self._progress.rounds <= _MOST_QUICK_ROUNDS:
+            step = iteration.by_sweeps(self.chain, self._progress, target)
+            if step is not None:
+                self.chain.move(step)
+                return True
+        self._mixes = False
+        return False
+
+    def _is_lost(self, eliminated: bool) -> bool:
+        """Whether the order of the states may be what holds the search back."""
+        if not eliminated:
+            return self._may_renumber and not self._has_short_moves
+        return self._may_renumber and self._progress.drags(2 * _PATIENCE)
+
+    def _renumber(self) -> Numbering | None:
+        self._may_renumber = False
+        outward = numbering.outward(self.form, self.chain.values + self.chain.residual)
+        return outward if numbering.has_short_moves(self.form, outward.rank) else None
+
+    def _iterate(self, low: float, target: float) -> None:
+        """Relaxation and Krylov steps take turns, until the steps are seen to work."""
+        if self._has_short_moves and self._relaxations <= self._krylov_failures:
+            self._relax(low)
+            return
+        steps = int(_FIRST_KRYLOV_STEPS * 1.5**self._krylov_failures)
+        step, worked = iteration.by_krylov(self.chain, self._progress, target, steps)
+        self.chain.move(step)
+        self._eliminator.note_sweeps(6 * steps)
+        self._krylov_failures += not worked
+
+    def _relax(self, low: float) -> None:
+        values, enough, changes = self.chain.values.copy(), self._progress.goal / 2, []
+        if not self._relaxations:
+            # From below the optimum, updates in any order rise towards it.
+            values += min(low, 0) / (1 - self.chain.discount) * self.form.acting
+        self._relaxations += 1
+        window = _PASSES + self._relaxer.n_cuts
+        while True:
+            changes.append(self._relaxer.relax(values, _TILE_SWEEPS, enough))
+            recent = changes[-window:]
+            stalls = len(changes) > window and not recent[-1] < _STALLING_RATE**window * max(recent)
+            if stalls or not recent[-1] > enough:
+                break
+        self._eliminator.note_sweeps(_TILE_SWEEPS * len(changes))
+        self.chain.move(values - self.chain.values)
+
+    def _spread_news(self) -> None:
+        """Policy iteration tells one more state a round of a reward far off. Backups in place can
+        tell a whole corridor."""
+        values = self.chain.values.copy()
+        for _ in range(2):
+            self._relaxer.relax(values, 0, 0.0)
+        self.chain.move(values - self.chain.values)
+
+    @cached_property
+    def _relaxer(self) -> Relaxer:
+        return Relaxer(self.chain.model, self.chain.discount, self.chain.crew)
+
+    @cached_property
+    def _has_short_moves(self) -> bool:
+        return numbering.has_short_moves(self.form)

@@ -1,0 +1,81 @@
+"""The compiled kernels are loaded only when needed, and behave among threads and processes."""
+
+import multiprocessing
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
+
+import numba
+import numpy as np
+import pytest
+
+import bellman
+from bellman.solvers.floats.large import machinery, relaxation
+from benchmarks import families
+
+
+def test_a_small_job_loads_neither_numba_nor_scipy():
+    script = """
+import sys, bellman
+table = [[[(1, s, 0)], [(1, min(s + 1, 499), s == 499 and 1 or 0)]] for s in range(500)]
+mdp = bellman.MDP(table, discount=0.99)
+bellman.evaluate(mdp, bellman.solve(mdp, tolerance=1e-6).policy, tolerance=1e-6)
+print([name for name in ("numba", "scipy") if name in sys.modules])
+"""
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
+    assert printed.stdout.strip() == b"[]"
+
+
+@pytest.mark.parametrize("name", ["garnet-30000", "grid-22500"])
+def test_the_answer_is_the_same_on_any_number_of_cores(name, monkeypatch):
+    mdp, answers = families.named(name).mdp(), []
+    for cores in (1, 2, 5):
+        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", cores)
+        answers.append(bellman.solve(mdp, tolerance=1e-4))
+    assert all(np.array_equal(found.values, answers[0].values) for found in answers)
+    assert all(found.policy == answers[0].policy for found in answers)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("start", ["thread", "fork", "spawn"])
+def test_solves_run_side_by_side_after_one_in_the_parent(start):
+    if start != "thread" and start not in multiprocessing.get_all_start_methods():
+        pytest.skip(f"This system cannot {start}.")
+    solve = partial(bellman.solve, tolerance=1e-4)
+    mdp = families.named("garnet-20000").mdp()
+    expected = solve(mdp).values
+    if start == "thread":
+        pool = ThreadPoolExecutor(3)
+    else:
+        pool = ProcessPoolExecutor(2, multiprocessing.get_context(start))
+    with pool:
+        answers = list(pool.map(solve, [mdp] * 3, timeout=120))
+    assert all(np.array_equal(found.values, expected) for found in answers)
+
+
+def test_an_interrupt_ends_the_solve_and_its_threads(monkeypatch):
+    relax, passes = relaxation.Relaxer.relax, []
+
+    def interrupted(*given):
+        passes.append(1)
+        if len(passes) == 3:
+            signal.raise_signal(signal.SIGINT)
+        return relax(*given)
+
+    monkeypatch.setattr(relaxation.Relaxer, "relax", interrupted)
+    before = threading.active_count()
+    with pytest.raises(KeyboardInterrupt):
+        bellman.solve(families.named("grid-22500").mdp(), tolerance=1e-4)
+    assert (len(passes), threading.active_count()) == (3, before)
+
+
+def test_a_kernel_runs_where_it_cannot_be_cached():
+    """As in a read-only install with no home, Numba finds no folder for a function with no file."""
+    namespace = {}
+    exec(compile("def double(x): return 2 * x", "nowhere", "exec"), namespace)
+    with pytest.raises(RuntimeError, match="cannot cache"):
+        numba.njit(namespace["double"], cache=True)
+    assert machinery.kernel(namespace["double"])(21) == 42

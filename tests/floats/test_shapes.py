@@ -1,0 +1,66 @@
+"""Every family of the benchmarks, in any order of its states, against sparse linear algebra."""
+
+import numpy as np
+import pytest
+from scipy.sparse import eye_array
+from scipy.sparse.linalg import spsolve
+
+import bellman
+from bellman.solvers.floats.progress import Progress
+from benchmarks import families
+
+NAMES = [f"{family}-625" for family in families.FAMILIES if family != "dense"] + ["dense-100"]
+
+
+def assert_optimal(problem, found):
+    """The policy is worth the values, and one backup cannot improve on that."""
+    P, R, _, _ = problem.arrays
+    discount, n = float(problem.discount), problem.n_states
+    pairs = problem.n_actions * np.arange(n) + found.choices.clip(0)
+    worth = spsolve((eye_array(n) - discount * P[pairs]).tocsc(), R[pairs])
+    rounding = 1e-11 * np.abs(worth).max()
+    assert np.abs(found.values - worth).max() <= found.error_bound + rounding
+    backed_up = (R + discount * (P @ worth)).reshape(n, -1).max(axis=1)
+    assert (backed_up - worth).max() <= found.policy_loss_bound + rounding
+
+
+@pytest.fixture
+def rounds(monkeypatch):
+    """The rounds of the searches so far: a measure of work that needs no clock."""
+    counted, is_done = [], Progress.is_done
+    monkeypatch.setattr(Progress, "is_done", lambda *given: counted.append(1) or is_done(*given))
+    return counted
+
+
+@pytest.mark.parametrize("variant", ["{}", "shuffled-{}@0.9999"])
+@pytest.mark.parametrize("name", NAMES)
+def test_each_family_is_solved_by_floats_alone(engine, floats_alone, rounds, name, variant):
+    problem = families.named(variant.format(name))
+    assert_optimal(problem, bellman.solve(problem.mdp(), tolerance=1e-4))
+    assert len(rounds) < 80
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "corridor-70000@0.99999",
+        "shuffled-corridor-70000@0.99999",
+        "maze-40000",
+        "grid-40000",
+        "shuffled-grid-10000",
+        "tandem-10000@0.9999",
+    ],
+)
+def test_distant_rewards_take_few_rounds(rounds, name):
+    problem = families.named(name)
+    assert_optimal(problem, bellman.solve(problem.mdp(), tolerance=1e-4))
+    assert len(rounds) < 50
+
+
+def test_a_random_walk_that_barely_discounts_is_evaluated():
+    problem = families.named("grid-10000@0.99999")
+    P, R, _, _ = problem.arrays
+    walk = sum(P[action::4] for action in range(4)) / 4
+    worth = spsolve((eye_array(10000) - 0.99999 * walk).tocsc(), R[::4])
+    found = bellman.evaluate(problem.mdp(), np.full((10000, 4), 0.25), tolerance=1e-4)
+    assert np.abs(found.values - worth).max() <= found.error_bound + 1e-5
