@@ -17,8 +17,8 @@ from bellman.model.answers import Mixture
 from bellman.model.numbers import exact
 from bellman.model.rows import Rows
 from bellman.model.table import Parts
-from bellman.model.text import quote
-from bellman.sensitivity.algebraic import to_flint
+from bellman.model.text import number_text, quote
+from bellman.sensitivity.algebraic import between, to_flint
 from bellman.sensitivity.curves import Curves
 from bellman.sensitivity.directions import read_direction
 from bellman.sensitivity.limits import require_solvable
@@ -29,7 +29,7 @@ from bellman.solvers import require_model
 from bellman.solvers.exact import loops
 from bellman.solvers.exact.chains import mixed
 from bellman.solvers.exact.linear import Vector, solve_chain
-from bellman.solvers.exact.undiscounted import without_loops
+from bellman.solvers.exact.undiscounted import require_well_defined, without_loops
 
 
 class Rewards(Family):
@@ -65,7 +65,10 @@ class Rewards(Family):
                 f"At discount 1 the total is well defined {where}: elsewhere, some action that can "
                 "be taken for ever gains. Give a discount below 1, or another direction or range."
             )
-        self._idle = self._idle_states() if mdp.discount == 1 else []
+        self._idle: list[int] = []
+        if mdp.discount == 1:
+            self._require_finite_values()
+            self._idle = self._idle_states()
 
     def at(self, point: Fraction) -> MDP:
         mdp = self.mdp
@@ -120,6 +123,15 @@ class Rewards(Family):
             max((-reward / slope for reward, slope in lines if slope < 0), default=-math.inf),
             min((-reward / slope for reward, slope in lines if slope > 0), default=math.inf),
         )
+
+    def _require_finite_values(self) -> None:
+        """A state that is worth −∞ at one t inside the range is so at all of them."""
+        point = between(self.low, self.high)
+        try:
+            require_well_defined(self.at(point))
+        except InputError as error:
+            place = f"For t in {self.range_text()}, such as {number_text(point)}"
+            raise InputError(f"{place}: {error}") from None
 
     def _idle_states(self) -> list[int]:
         free = [

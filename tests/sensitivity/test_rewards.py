@@ -88,6 +88,8 @@ def test_a_total_that_is_never_well_defined_is_refused():
         reward_ranges(mdp, {"s": {"leave": 1}})
     with pytest.raises(InputError, match=r"only in \(-∞, -1\]"):
         reward_ranges(mdp, {"s": 1}, low=0)
+    with pytest.raises(InputError, match=r"For t in \(-∞, -1\).*worth −∞"):
+        reward_ranges(MDP({"s": {"loop": [(1, "s", 1)]}}, discount=1), {"s": 1})
 
 
 def test_every_way_to_give_a_direction_means_the_same():
