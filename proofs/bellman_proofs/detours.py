@@ -24,6 +24,7 @@ from bellman_proofs.model import (
     best_action_reaches_backup,
     no_action_beats_backup,
     q,
+    worth_without_future,
 )
 from bellman_proofs.optimality import optimality_equation
 from bellman_proofs.powers import power_step, scaling_keeps_order
@@ -118,17 +119,12 @@ def on_the_way(proof: Proof) -> None:
 @lemma(given=_maze, shows=[_prize > 0])
 def prize_is_positive(proof: Proof) -> None:
     """Arriving at the target is worth something."""
-    rewards = proof.step(
-        "With values of 0, an action is worth its reward.",
-        every((s, a), r(s, a) <= T(0, s)),
-        sure_move(v=0),
-        no_action_beats_backup(v=0),
-    )
     free = proof.step(
         "Every state has an action that costs nothing, so a backup does not lower 0.",
         every(s, T(0, s) >= 0),
         basics,
-        rewards,
+        worth_without_future,
+        no_action_beats_backup(v=0),
         best_action_reaches_backup(v=0),
         unfold=[Maze],
     )

@@ -9,7 +9,7 @@ from bellman.logic.lemma import Proof, lemma
 from bellman.logic.notation import all_of, every, implies, indicator, maximum, total, within
 from bellman_proofs.letters import P, a, d, m, n, r, s, t, v, γ, π
 from bellman_proofs.maxima import argmax, maximum_is_bound, maximum_is_reached
-from bellman_proofs.sums import Distribution, dot
+from bellman_proofs.sums import Distribution, dot, sum_of_zeros
 
 _stochastic = every(s, (m(s) >= 1) & every(a, Distribution(P(s, a), n)))
 
@@ -94,4 +94,12 @@ def best_action_reaches_backup(proof: Proof) -> None:
         "There is an action, so the maximum is reached.",
         maximum_is_reached(f=q(v, s), k=m(s)),
         unfold=[Dynamics, T, best],
+    )
+
+
+@lemma(shows=[every((s, a), q(0, s, a) == r(s, a))])
+def worth_without_future(proof: Proof) -> None:
+    """With values of 0, an action is worth its reward."""
+    proof.conclude(
+        "The mean of the values is 0.", sum_of_zeros(h=P(s, a) * 0, k=n), unfold=[q], algebra=True
     )

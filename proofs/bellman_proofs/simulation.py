@@ -6,7 +6,7 @@ from bellman.logic.notation import every, total
 from bellman_proofs.bounds import change_bounds_value
 from bellman_proofs.evaluation import value_solves_equation, vπ
 from bellman_proofs.letters import P, a, c, f, g, h, i, k, m, n, r, s, t, v, w, x, y, α, γ, ε, θ, π
-from bellman_proofs.model import MDP, Policy, Tπ, basics, q, rows
+from bellman_proofs.model import MDP, Policy, Tπ, basics, q, rows, worth_without_future
 from bellman_proofs.optimality import (
     Optimal,
     deterministic_optimum_exists,
@@ -22,7 +22,6 @@ from bellman_proofs.sums import (
     mean_shift,
     sum_linear,
     sum_monotone,
-    sum_of_zeros,
 )
 from bellman_proofs.termination import v_star
 
@@ -140,17 +139,10 @@ def simulation_by_values(proof: Proof) -> None:
 )
 def rewards_bound_values(proof: Proof) -> None:
     """Rewards between x and y give values between x/(1 − γ) and y/(1 − γ)."""
-    actions = proof.step(
-        "With values of 0, an action is worth its reward.",
-        every((s, a), q(0, s, a) == r(s, a)),
-        sum_of_zeros(h=P(s, a) * 0, k=n),
-        unfold=[q],
-        algebra=True,
-    )
     backup = proof.step(
-        "So the backup of 0 is between x and y.",
+        "The backup of 0 is a mean of rewards.",
         every(s, (x <= Tπ(π, 0, s)) & (Tπ(π, 0, s) <= y)),
-        actions,
+        worth_without_future,
         mean_at_least(w=π(s), f=q(0, s), c=x, k=m(s)),
         mean_at_most(w=π(s), f=q(0, s), c=y, k=m(s)),
         unfold=[Policy, Tπ],

@@ -18,6 +18,7 @@ from bellman_proofs.model import (
     best_action_reaches_backup,
     q,
     rows,
+    worth_without_future,
     δ,
 )
 from bellman_proofs.optimality import (
@@ -34,7 +35,6 @@ from bellman_proofs.sums import (
     point,
     point_mass,
     sum_of_one_term,
-    sum_of_zeros,
     weighted_sum_congruent,
 )
 from bellman_proofs.termination import v_star
@@ -80,23 +80,16 @@ def myopic(proof: Proof) -> None:
 @lemma(given=[MDP, every((s, a), r(s, a) == 0), Policy(π)], shows=[Optimal(π)])
 def all_tie_without_rewards(proof: Proof) -> None:
     """Where nothing is ever paid, every policy is optimal."""
-    worthless = proof.step(
-        "With values of 0, every action is worth 0.",
-        every((s, a), q(0, s, a) == 0),
-        sum_of_zeros(h=P(s, a) * 0, k=n),
-        unfold=[q],
-        algebra=True,
-    )
     followed = proof.step(
-        "So is any mixture of actions.",
+        "With values of 0, every action is worth 0, and so is any mixture.",
         every(s, Tπ(π, 0, s) == 0),
-        worthless,
+        worth_without_future,
         mean_affine(w=π(s), h=q(0, s), x=0, c=0, k=m(s)),
         unfold=[Policy, Tπ],
     )
     proof.conclude(
         "So 0 solves both the policy's equation and v = Tv.",
-        worthless,
+        worth_without_future,
         followed,
         basics,
         best_action_reaches_backup(v=0),
