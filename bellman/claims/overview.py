@@ -17,6 +17,7 @@ from bellman.solvers.textbook.text import bound_text
 
 MAX_ROWS = 100
 _FEW = 10
+_MAX_DIGITS = 24
 _MAX_CELLS = 400
 _MAX_EXACT_TRANSITIONS = 100_000
 
@@ -44,12 +45,17 @@ def solution(case: Case) -> Topic:
     def row(index: int) -> tuple[str, ...]:
         state = mdp.graph.states[index]
         value, actions = best.value(state), listed(best.optimal_actions(state)) or "terminal"
-        figures = (number_text(value), decimal_text(value)) if case.is_exact else (f"{value:.10g}",)
-        return label_text(state), *figures, actions
+        if not case.is_exact:
+            return label_text(state), f"{value:.10g}", actions
+        exactly = number_text(value, _MAX_DIGITS)
+        return label_text(state), "…" if "≈" in exactly else exactly, decimal_text(value), actions
 
     header: tuple[str, ...]
     if case.is_exact:
-        caption = "Exact, and confirmed by the independent checker."
+        caption = (
+            "Solved exactly, and confirmed by the independent checker. Where a fraction is too "
+            "long to show here, bellman solve --json gives it."
+        )
         header = ("state", noun, "decimal", "optimal actions")
     else:
         caption = (

@@ -35,7 +35,7 @@ def verdicts(found):
 
 
 def line(n, discount):
-    """Each state waits for nothing, or pays 1 to move on. The move into the last, which is terminal, earns 5."""
+    """Each state waits for free, or pays 1 to move on. Reaching the terminal state earns 5."""
     pairs = np.arange(2 * n - 2)
     P = sparse.csr_array((np.ones(len(pairs)), (pairs, (pairs + 1) // 2)), (len(pairs), n))
     R = np.where(pairs % 2, -1.0, 0.0)
