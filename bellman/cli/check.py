@@ -160,12 +160,12 @@ class _Verdict:
 
 def _decide(mdp: MDP, answer: Answer, is_claimed: bool) -> _Verdict:
     """A large model is judged in floats first, and more finely only if that leaves it open."""
-    verdict = _Verdict(answer, _judge(mdp, answer), is_claimed)
+    verdict = _Verdict(answer, check(mdp, answer.values, answer.policy), is_claimed)
     if not verdict.is_open:
         return verdict
     if any(verdict.bounds):
         return _refined(mdp, verdict)
-    if answer.values and _come_from_doubles(answer.values):
+    if answer.values and answer.values.epsilon and not answer.claims_exact:
         return verdict
     print("Floats cannot decide, so solving exactly. --tolerance is quicker.", file=sys.stderr)
     policy = None if answer.policy is None else read_policy(mdp, answer.policy)
@@ -179,16 +179,11 @@ def _refined(mdp: MDP, verdict: _Verdict) -> _Verdict:
     accuracy = max(min(to_float(least), coarse) / _FINER, coarse * 1e-7)
     while 0 < accuracy < coarse:
         try:
-            return replace(verdict, judgement=_judge(mdp, answer, accuracy))
+            judgement = check(mdp, answer.values, answer.policy, tolerance=accuracy)
+            return replace(verdict, judgement=judgement)
         except ToleranceError:
             accuracy *= _FINER
     return verdict
-
-
-def _judge(mdp: MDP, answer: Answer, tolerance: float | None = None) -> Judgement:
-    column = answer.values
-    values = column and (column.fractions(slice(None)) if column.exceptions else column.entries)
-    return check(mdp, values, answer.policy, tolerance=tolerance)
 
 
 def _read_tolerance(text: str) -> Fraction:
@@ -199,12 +194,6 @@ def _read_tolerance(text: str) -> Fraction:
 
 def _magnitude(values: Column) -> float:
     return float(np.abs(values.doubles()).max())
-
-
-def _come_from_doubles(values: Column) -> bool:
-    """A long column is held as doubles even if it is exact, but then its numbers are short."""
-    sample = values.fractions(slice(None, None, len(values) // 1000 + 1))
-    return bool(values.epsilon) and any(value.denominator > 10**12 for value in sample)
 
 
 def _is_rounding(values: Column, error: Fraction | float) -> bool:

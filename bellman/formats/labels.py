@@ -66,14 +66,14 @@ def _plain(label: object, depth: int) -> object:
         or (isinstance(label, float) and math.isfinite(label))
     ):
         return label
-    raise _unfit(label)
+    raise _unfit(label, type(label).__name__)
 
 
 def _number(text: str) -> int | float:
     if WHOLE.fullmatch(text):
         return int(text)
     if text.lstrip("-").isdigit() or not math.isfinite(float(text)):
-        raise _unfit(text)
+        raise _unfit(text, "number")
     return float(text)
 
 
@@ -82,8 +82,8 @@ def _require_shallow(depth: int) -> None:
         raise LimitError(f"A label is nested over {MAX_LABEL_DEPTH} deep. Flatten it.")
 
 
-def _unfit(label: object) -> InputError:
+def _unfit(label: object, kind: str) -> InputError:
     return InputError(
-        f"A file cannot hold the label {quote(label)} as it is. Use text, a finite number of up "
+        f"A file cannot hold the label {quote(label)} ({kind}). Use text, a finite number of up "
         f"to {MAX_LABEL_DIGITS} digits, True, False, None or a tuple of these."
     )

@@ -4,6 +4,7 @@ import math
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 from typing import Any, NamedTuple, Self
@@ -84,7 +85,10 @@ def read_numbers(tokens: Coded, parse: Parse, blame: Blame) -> Column:
         column = _as_doubles(numbers)
         if column is not None:
             return column
-    return Column.read(numbers.entries(), blame)
+    column = Column.read(numbers.entries(), blame)
+    if not column.epsilon and any(map(_is_a_double_in_full, numbers.distinct)):
+        return replace(column, epsilon=sys.float_info.epsilon)
+    return column
 
 
 def can_be_an_exception(number: Fraction) -> bool:
@@ -171,6 +175,13 @@ def _as_doubles(numbers: Coded) -> Column | None:
     exceptions = {place: misfits[numbers.codes[place]] for place in places.tolist()}
     doubles = np.array(numbers.distinct, np.float64)[numbers.codes]
     return Column(doubles, sys.float_info.epsilon, exceptions)
+
+
+def _is_a_double_in_full(number: Fraction) -> bool:
+    """As `numpy.savetxt` prints one. It is exact, but has a double's rounding in it."""
+    if not 10**17 < number.denominator <= 10**60 or 10**60 % number.denominator or abs(number) > 1:
+        return False
+    return 2 * number.denominator * abs(number - Fraction(float(number))) <= 1
 
 
 def _quick_token(double: float) -> str:

@@ -103,7 +103,7 @@ def test_an_exact_answer_comes_back_optimal(tmp_path, name):
     text = answer_json(solve(HARD[name]))
     answer = read(tmp_path, text, HARD[name])
     assert text.isascii()
-    assert check(HARD[name], answer.values.fractions(slice(None)), answer.policy).optimal
+    assert check(HARD[name], answer.values, answer.policy).optimal
     assert (answer.error_bound, answer.policy_loss_bound, answer.notes) == (0, 0, ())
 
 
@@ -132,6 +132,6 @@ def test_a_float_answer_carries_its_bounds():
 
 
 def test_fractions_short_of_the_optimum_are_not_called_exact():
-    written = json.loads(answer_json(value_iteration(examples.machine(), sweeps=2)))
+    written = json.loads(answer_json(value_iteration(examples.machine(), max_sweeps=2)))
     assert written["exact"] is False
     assert "optimal_actions" not in written

@@ -104,6 +104,15 @@ def test_rows_printed_from_doubles_are_rescaled(tmp_path):
     assert solve(mdp).value(0) == 10
 
 
+def test_doubles_printed_in_full_are_exact_and_may_miss_as_doubles_do(tmp_path):
+    rows = "".join(f"0,0,0,{chance:.18e},1\n" for chance in (0.1, 0.2, 0.7))
+    assert loaded(tmp_path, "m.csv", HEADER + rows).adjustments[0].total == Fraction(
+        "0.9999999999999999723"
+    )
+    with pytest.raises(InputError, match="not 1"):
+        loaded(tmp_path, "m.csv", f"{HEADER}0,0,0,0.5,1\n0,0,0,0.50000000000000000009,1")
+
+
 def test_several_models_are_refused_unless_one_is_selected(tmp_path):
     text = "idstatefrom,idaction,idstateto,idoutcome,probability,reward\n0,0,0,0,1,5\n"
     assert solve(loaded(tmp_path, "m.csv", text)).value(0) == 50

@@ -134,7 +134,7 @@ def test_storm_reads_what_is_written_and_finds_the_same_values(tmp_path, mdp):
     formula = f"R{'min' if mdp.minimize else 'max'}=? [Cdiscount={float(mdp.discount)}]"
     found = stormpy.model_checking(model, stormpy.parse_properties(formula)[0])
     values = [float(value) for value in solve(load(tmp_path / "m.drn")).values]
-    assert [found.at(state) for state in range(mdp.n_states)] == pytest.approx(values, 1e-4, 1e-5)
+    assert list(map(found.get_value, range(mdp.n_states))) == pytest.approx(values, 1e-4, 1e-5)
 
 
 def test_a_plain_model_is_not_repeated_in_the_comments(tmp_path):

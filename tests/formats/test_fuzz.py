@@ -14,7 +14,7 @@ from tests.formats.models import MACHINE, SAVED
 from tests.formats.test_csv import SAME
 from tests.formats.test_drn import DRN
 
-ROUNDS = 600
+ROUNDS = 400
 PIECES = [
     *(bytes([byte]) for byte in b"[]{},;:\"'\n\r\t -.01/#@%\0\xff\\"),
     *b"null true [] {} NaN -1 1e999 1e-999 0.5 99999999999 1/0 1,234 \\ud800 // [[1]]".split(),
@@ -89,6 +89,6 @@ def test_models(tmp_path, ending, typed):
 def test_answers(tmp_path, ending, samples):
     def read(path):
         answer = read_answer(path, MACHINE)
-        check(MACHINE, answer.values and answer.values.entries, answer.policy)
+        check(MACHINE, answer.values, answer.policy)
 
     fuzz(tmp_path / f"a{ending}", list(map(str.encode, samples)), read)

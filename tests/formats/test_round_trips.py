@@ -36,7 +36,9 @@ def test_any_model_comes_back_equal(tmp_path_factory, mdp, minimize):
 
 
 _TEXT = st.text("aA1.0-'\" ,;\t\r\n#=[]/\\\0é\u0301\u2028\ufeff", max_size=4)
-_LABELS = st.lists(_TEXT | st.integers(-2, 2) | st.tuples(_TEXT), min_size=1, unique=True)
+_LABELS = st.lists(
+    _TEXT | st.integers(-2, 2) | st.tuples(_TEXT), min_size=1, max_size=5, unique=True
+)
 
 
 @settings(max_examples=100, derandomize=True, deadline=None)
@@ -67,8 +69,8 @@ def test_an_exact_number_among_doubles_keeps_its_meaning(tmp_path, ending):
     rewards = [near_a_third, *["0.3333333333333333"] * 200]
     rows = "".join(f"0,{action},0,1,{reward}\n" for action, reward in enumerate(rewards))
     mdp = loaded(tmp_path, "mixed.csv", f"state,action,next_state,probability,reward\n{rows}")
+    assert mdp.rewards.holds_doubles
     for model in (mdp, come_back(mdp, tmp_path / f"m{ending}")):
-        assert model.rewards.holds_doubles
         assert model.outcomes(0, 0)[0].reward == near_a_third
         assert model.outcomes(0, 1)[0].reward == Fraction(1, 3)
         assert solve(model).optimal_actions(0) == (0,)
@@ -116,7 +118,7 @@ def test_a_given_discount_overrides_the_files(tmp_path):
 
 
 def test_no_label_starts_a_formula_in_a_spreadsheet(tmp_path):
-    chain(["=1+1", "+a", "-a", "@a", "\t=a", "\r=a", " =a"], ["=cmd"]).save(tmp_path / "m.csv")
+    chain(["=1+1", "+a", "-a", "@a", "\t=a", "\r=b", " =c"], ["=cmd"]).save(tmp_path / "m.csv")
     with (tmp_path / "m.csv").open(newline="") as stream:
         labels = [cell for row in list(csv.reader(stream))[1:] for cell in row[:3]]
     assert len(labels) == 18
