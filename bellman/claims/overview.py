@@ -89,7 +89,7 @@ def action_gaps(case: Case) -> Topic:
     ties = (
         "several best actions" if case.is_exact else f"a tie to within {bound_text(case.allowance)}"
     )
-    text = f"Of {counted(mdp.n_states, 'state')}, {int(tied.sum()):,} had {ties}."
+    text = f"States with {ties}: {int(tied.sum()):,} of {mdp.n_states:,}."
     if not len(nearest):
         return Topic(
             "action-gaps", "Action gaps", (Prose(f"{text} No action is worse than another."),)

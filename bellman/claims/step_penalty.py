@@ -64,7 +64,7 @@ def _exactly(case: Case) -> tuple[Block, ...]:
         (sensitivity.exact_text(after.low), *_change(mdp, before, after))
         for before, after in pairwise(pieces[: _MAX_CHANGES + 1])
     )
-    header = ("penalty", "states that change", "the first of them")
+    header = ("penalty", "states that change", "first such state", "before", "after")
     caption = "Each penalty at which the optimal actions change."
     changes = Table(caption, header, rows, len(pieces) - 1 - len(rows))
     return (Prose(text), changes) if rows else (Prose(text),)
@@ -74,13 +74,13 @@ def _optimal_actions(mdp: MDP, piece: "Piece") -> list[tuple[Label, ...]]:
     return [piece.optimal_actions(state) for state in mdp.states]
 
 
-def _change(mdp: MDP, before: "Piece", after: "Piece") -> tuple[str, str]:
+def _change(mdp: MDP, before: "Piece", after: "Piece") -> tuple[str, ...]:
     states = zip(
         mdp.states, _optimal_actions(mdp, before), _optimal_actions(mdp, after), strict=True
     )
     changed = [(state, old, new) for state, old, new in states if old != new]
-    examples = (f"{label_text(s)}: {listed(old)} → {listed(new)}" for s, old, new in changed)
-    return f"{len(changed):,}", next(examples, "")
+    examples = ((label_text(state), listed(old), listed(new)) for state, old, new in changed)
+    return f"{len(changed):,}", *next(examples, ("", "", ""))
 
 
 def _at_one_size(case: Case) -> str:

@@ -103,7 +103,9 @@ def test_action_gaps_come_smallest_first_and_count_ties():
         ("1", "0, 1", "2", "1"),
         ("0", "0", "2", "5"),
     )
-    assert topic(found, "action-gaps", Prose).text.startswith("Of 3 states, 1 had several")
+    assert topic(found, "action-gaps", Prose).text.startswith(
+        "States with several best actions: 1 of 3."
+    )
 
 
 def test_rescaled_rows_are_listed():
@@ -113,6 +115,8 @@ def test_rescaled_rows_are_listed():
 
 def test_the_penalty_that_changes_the_policy_is_exact():
     assert "Past a penalty of 2/9" in penalty_text(WAIT_OR_QUIT)
+    (change,) = topic(verify_model(WAIT_OR_QUIT, ONE), "step-penalty", Table).rows
+    assert change[1:] == ("1", "s", "wait", "quit")
     tied = solve(with_step_cost(WAIT_OR_QUIT, Fraction(2, 9)))
     assert tied.optimal_actions("s") == ("wait", "quit")
     costs = MDP({"s": {"wait": [(1, "s", 0)], "quit": [(1, None, 2, True)]}}, 0.9, minimize=True)
