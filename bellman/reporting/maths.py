@@ -77,7 +77,7 @@ def _mend_superscript(element: Element) -> None:
 def _space(sign: Element, before: Element | None) -> None:
     if sign.text in _OPENING | _CLOSING | _BARS | {"/"}:
         sign.tag, sign.attrib = "mtext", {}  # no font stretches it, and no browser pads it
-    elif sign.text == "−" and (before is None or before.text in _BEFORE_A_SIGN):
+    elif (sign.text == "−" and (before is None or before.text in _BEFORE_A_SIGN)) or sign.text in ("∀", "∃"):
         sign.attrib = {"form": "prefix"}
     elif sign.text == "=" and before is not None and before.text == ":":
         before.tag, before.text, sign.text = "mrow", None, ":="
@@ -112,7 +112,8 @@ def _joints(signs: list[Element]) -> Iterator[tuple[int, tuple[int, int]]]:
     """Each place for a break, with its depth in brackets and its tightness."""
     depth = 0
     for index, (before, sign) in enumerate(pairwise(signs), 1):
-        depth += (before.text in _OPENING) - (before.text in _CLOSING)
+        base = before[0] if before.tag in ("msub", "msup", "msubsup") else before
+        depth += (base.text in _OPENING) - (base.text in _CLOSING)
         is_branch = (sign.text or "").strip() in ("then", "else")
         if is_branch or before.tag == "mspace" or (before.text or "").isspace():
             yield index, (depth, 0)

@@ -31,6 +31,11 @@ def test_a_long_formula_breaks_at_its_loosest_joints():
     )
 
 
+def test_a_bracket_with_a_subscript_still_closes():
+    first = mathml(r"a - (Az)_1 = bbbbbbbbbbbbbbb + ccccccccccccccc").split("</math>")[0]
+    assert "<msub>" in first
+
+
 def test_only_brackets_round_something_tall_stretch():
     assert "stretchy" not in mathml(r"\left(a + b\right)")
     assert 'stretchy="true"' in mathml(r"\left(\frac{a}{b}\right)")
