@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bellman.model import MDP, Label, Row
+from bellman.model import MDP, Label, Row, require_model
 from bellman.model.answers import read_policy, read_values
 
 
@@ -31,20 +31,20 @@ def q_value(row: Row, discount: Fraction, values: Sequence[Any]) -> Any:
 
 def q_values(mdp: MDP, values: Any, *, exact: bool = True) -> tuple[dict[Label, Any], ...]:
     """For each state, {a: q_v(s,a)}."""
-    table = zip(mdp.graph.actions, _q_table(mdp, values, exact), strict=True)
-    return tuple(dict(zip(actions, q, strict=True)) for actions, q in table)
+    table = zip(_q_table(mdp, values, exact), mdp.graph.actions, strict=True)
+    return tuple(dict(zip(actions, q, strict=True)) for q, actions in table)
 
 
 def backup(mdp: MDP, values: Any, *, exact: bool = True) -> NDArray[Any]:
     """(Tv)(s) = max_a q_v(s,a), and 0 in a terminal state."""
-    best = min if mdp.minimize else max
-    return _vector([best(q, default=Fraction(0)) for q in _q_table(mdp, values, exact)], exact)
+    table, best = _q_table(mdp, values, exact), min if mdp.minimize else max
+    return _vector([best(q, default=Fraction(0)) for q in table], exact)
 
 
 def policy_backup(mdp: MDP, policy: Any, values: Any, *, exact: bool = True) -> NDArray[Any]:
     """(T_π v)(s) = Σ_a π(a|s) q_v(s,a)."""
-    table = zip(read_policy(mdp, policy), _q_table(mdp, values, exact), strict=True)
-    return _vector([sum((p * q[a] for a, p in mix), Fraction(0)) for mix, q in table], exact)
+    table = zip(_q_table(mdp, values, exact), read_policy(mdp, policy), strict=True)
+    return _vector([sum((p * q[a] for a, p in mix), Fraction(0)) for q, mix in table], exact)
 
 
 def greedy_actions(mdp: MDP, values: Any, *, exact: bool = True) -> tuple[tuple[Label, ...], ...]:
@@ -63,6 +63,7 @@ def greedy_policy(mdp: MDP, values: Any, *, exact: bool = True) -> tuple[Label, 
 
 
 def _q_table(mdp: MDP, values: Any, exact: bool) -> list[list[Any]]:
+    require_model(mdp)
     column = read_values(mdp, values)
     if not exact:
         future = float(mdp.discount) * mdp.floats.expect(column.doubles())

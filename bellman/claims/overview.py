@@ -12,8 +12,7 @@ from bellman.claims.results import Topic
 from bellman.examples import GridWorld
 from bellman.laws.case import Case
 from bellman.model import MDP, Label
-from bellman.model.text import counted, decimal_text, label_text, number_text
-from bellman.solvers.textbook.text import bound_text
+from bellman.model.text import bound_text, counted, decimal_text, label_text, number_text
 
 MAX_ROWS = 100
 _FEW = 10

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from bellman.errors import InputError
-from bellman.model.column import Column
-from bellman.model.distribution import is_rounded, sum_problem
+from bellman.model.column import Column, plain_array
+from bellman.model.distribution import float_epsilon, is_rounded, sum_problem
 from bellman.model.graph import Label
 from bellman.model.mdp import MDP
 from bellman.model.numbers import exact
@@ -37,7 +37,8 @@ def policy_labels(mdp: MDP, positions: Iterable[int]) -> tuple[Label, ...]:
 def read_policy(mdp: MDP, policy: object) -> list[Mixture]:
     """From a dict by state or a list in state order.
 
-    Each entry is an action, `{action: probability}`, or a list of probabilities.
+    Each entry is an action, `{action: probability}`, or a list of probabilities. Where actions
+    are tuples, a list is read as one of them.
     """
     entries = _in_state_order(mdp, policy, "policy", terminal=None)
     if isinstance(entries, np.ndarray) and entries.ndim == 1:
@@ -73,7 +74,7 @@ def _in_state_order(mdp: MDP, given: object, name: str, terminal: object) -> Any
             f"Cannot read {quote(given)} as the {name}. Give a dict by state, or a list in the "
             "order of the states."
         )
-    entries: Any = given
+    entries: Any = plain_array(given, f"the {name}") if isinstance(given, np.ndarray) else given
     if len(entries) != mdp.n_states:
         raise InputError(
             f"Found {counted(len(entries), 'item')} in the {name}, but the model has "
@@ -92,17 +93,22 @@ def _read_mixture(mdp: MDP, index: int, entry: Any) -> Mixture:
     available = mdp.graph.actions[index]
     if isinstance(entry, np.generic):
         entry = entry.item()
-    is_row = isinstance(entry, list | np.ndarray)
-    if not available and (entry is None or is_row or entry == {}):
+    if isinstance(entry, np.ndarray):
+        entry = list(entry) if entry.dtype.kind == "f" and entry.ndim == 1 else entry.tolist()
+    if not available and (entry is None or isinstance(entry, list) or entry == {}):
         return ()
-    if is_row:
-        entry = _by_action(mdp, index, entry)
+    if isinstance(entry, list | tuple):
+        # JSON and NumPy turn an action that is a tuple into a list.
+        has_tuples = any(isinstance(action, tuple) for action in available)
+        entry = _nested_tuple(entry) if has_tuples else _by_action(mdp, index, entry)
     if not isinstance(entry, Mapping):
         return pure(mdp.graph.position(index, entry))
     place = f"State {quote(mdp.graph.states[index])} of the policy"
     chances = {}
     for action, given in entry.items():
-        chance = exact(given, f"{place}, action {quote(action)}")
+        chance = exact(
+            int(given) if isinstance(given, bool) else given, f"{place}, action {quote(action)}"
+        )
         if chance < 0:
             problem = f"the probability {number_text(chance)} is negative. Give 0 or more."
             raise InputError(f"{place}, action {quote(action)}: {problem}")
@@ -112,6 +118,10 @@ def _read_mixture(mdp: MDP, index: int, entry: Any) -> Mixture:
     if total != 1 and not is_rounded(list(chances.values()), _epsilon(entry.values())):
         raise InputError(f"{place}: {sum_problem(total)}")
     return tuple((position, chance / total) for position, chance in chances.items())
+
+
+def _nested_tuple(label: Any) -> Any:
+    return tuple(map(_nested_tuple, label)) if isinstance(label, list | tuple) else label
 
 
 def _by_action(mdp: MDP, index: int, row: Any) -> dict[Label, Any]:
@@ -128,5 +138,5 @@ def _by_action(mdp: MDP, index: int, row: Any) -> dict[Label, Any]:
 
 
 def _epsilon(numbers: Iterable[object]) -> float:
-    floats = [number for number in numbers if isinstance(number, float | np.floating)]
-    return max((float(np.finfo(type(number)).eps) for number in floats), default=0.0)
+    floats = np.array([number for number in numbers if isinstance(number, float | np.floating)])
+    return float_epsilon(floats) if len(floats) else 0.0

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bellman.errors import InputError, LimitError
+from bellman.model.column import plain_array
 from bellman.model.graph import Graph, Indices, gather, offsets, transition_error
 from bellman.model.table import Parts
 from bellman.model.text import quote
@@ -28,7 +29,7 @@ class _Matrix(NamedTuple):
         return _Matrix(starts, self.columns[kept], self.entries[kept], self.width)
 
 
-def read_arrays(P: Any, R: Any, layout: str | None) -> Parts:
+def read_arrays(P: Any, R: Any, layout: str | None, minimize: bool) -> Parts:
     if layout not in (None, "sas", "ass"):
         raise InputError(f"There is no layout {quote(layout)}: {_LAYOUTS}.")
     (P, shape), (R, reward_shape) = _flatten(P, "P"), _flatten(R, "R")
@@ -45,11 +46,12 @@ def read_arrays(P: Any, R: Any, layout: str | None) -> Parts:
             f"R has shape {reward_shape}, which does not fit P of shape {shape}. Give R the shape "
             f"{(n_states, n_actions)} (state, action), {(n_states,)} (state) or that of P."
         )
-    return _assemble(_compress(P), R, states, actions)
+    return _assemble(_compress(P), R, states, actions, minimize)
 
 
-def read_pairs(P: Any, R: Any, states: Any, actions: Any) -> Parts:
-    P, R = (x if _is_sparse(x) else _dense(x, name) for x, name in ((P, "P"), (R, "R")))
+def read_pairs(P: Any, R: Any, states: Any, actions: Any, minimize: bool) -> Parts:
+    P = P if _is_sparse(P) else _dense(P, "P")
+    R = _dense(R, "R") if not _is_sparse(R) else R.toarray() if R.ndim == 1 else R
     states, actions = _indices(states, "states"), _indices(actions, "actions")
     rows = states.shape
     if P.ndim != 2 or not P.shape[:1] == rows == actions.shape or R.shape not in (rows, P.shape):
@@ -64,7 +66,7 @@ def read_pairs(P: Any, R: Any, states: Any, actions: Any) -> Parts:
             f"states[{states.argmax()}] is {states.max()}, but P has {P.shape[1]} columns. "
             "Number the states from 0, with one column for each."
         )
-    return _assemble(_compress(P), R, states, actions)
+    return _assemble(_compress(P), R, states, actions, minimize)
 
 
 def _settle_layout(shape: tuple[int, ...], layout: str | None) -> str:
@@ -81,9 +83,15 @@ def _settle_layout(shape: tuple[int, ...], layout: str | None) -> str:
     return fitting[0]
 
 
-def _assemble(matrix: _Matrix, R: Any, states: Indices, actions: Indices) -> Parts:
-    """Sort the rows by state and action, leaving out those whose reward is -inf."""
-    unavailable = R == -np.inf if R.ndim == 1 else np.zeros(len(states), bool)
+def _assemble(matrix: _Matrix, R: Any, states: Indices, actions: Indices, minimize: bool) -> Parts:
+    """Sort the rows by state and action, leaving out those that are infinitely bad."""
+    worst, R = np.inf if minimize else -np.inf, R.tocsr() if _is_sparse(R) else R
+    unavailable = worst == R if R.ndim == 1 else np.zeros(len(states), bool)
+    if unavailable.any() and len(stuck := np.setdiff1d(states[unavailable], states[~unavailable])):
+        raise InputError(
+            f"State {stuck[0]}: every action is marked unavailable by {worst} in R. Give it one "
+            "with a finite number; if it is terminal, one that stays there and pays 0."
+        )
     step = np.diff(states)
     if unavailable.any() or not ((step > 0) | ((step == 0) & (np.diff(actions) > 0))).all():
         order = np.lexsort((actions, states))
@@ -118,7 +126,15 @@ def _flatten(array: Any, name: str) -> tuple[Any, tuple[int, ...]]:
     elif _lists_matrices(array) and any(map(_is_sparse, array)):
         from scipy.sparse import csr_array, vstack
 
-        blocks = [csr_array(block) for block in array]
+        try:
+            blocks = [csr_array(block) for block in array]
+        except (TypeError, ValueError):
+            raise InputError(
+                f"{name} holds {quote(array)}. Give only matrices of numbers."
+            ) from None
+        if _mixes_floats(types := {block.dtype.type for block in blocks}):
+            names = sorted(kind.__name__ for kind in types)
+            raise InputError(f"{name} holds matrices of types {names}. Make them alike.")
         if len(shapes := {block.shape for block in blocks}) > 1:
             raise InputError(f"{name} holds matrices of shapes {sorted(shapes)}. Make them alike.")
         return vstack(blocks, format="csr"), (len(blocks), *blocks[0].shape)
@@ -140,12 +156,37 @@ def _is_sparse(array: object) -> bool:
 
 def _dense(array: Any, name: str) -> NDArray[Any]:
     try:
-        dense = np.asarray(array)
+        dense = plain_array(array, name)
+    except InputError:
+        raise
     except ValueError:
         raise InputError(f"{name} is ragged. Give all its rows the same length.") from None
-    if isinstance(array, list | tuple) and dense.size and not _same_as_listed(dense):
-        return np.array(array, object)
-    return dense
+    if not isinstance(array, list | tuple) or not dense.size:
+        return dense
+    if _same_as_listed(dense) and not _mixes_floats(_number_types(array, name)):
+        return dense
+    return np.array(_as_lists(array), object)
+
+
+def _number_types(listed: Any, name: str) -> set[type]:
+    if isinstance(listed, np.ndarray):
+        return {plain_array(listed, name).dtype.type}
+    types = set(map(type, listed))
+    if any(issubclass(kind, list | tuple | np.ndarray) for kind in types):
+        return set().union(*(_number_types(part, name) for part in listed))
+    return types
+
+
+def _mixes_floats(types: set[type]) -> bool:
+    """A narrow float that is cast to a double no longer means the same."""
+    return len(types) > 1 and not types.isdisjoint({np.float32, np.float16})
+
+
+def _as_lists(listed: Any) -> Any:
+    """Nested lists of the very numbers that were given."""
+    if isinstance(listed, np.ndarray):
+        listed = np.asarray(listed)[()]
+    return list(map(_as_lists, listed)) if isinstance(listed, list | tuple | np.ndarray) else listed
 
 
 def _same_as_listed(dense: NDArray[Any]) -> bool:

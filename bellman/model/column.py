@@ -27,6 +27,9 @@ class Column:
     def __post_init__(self) -> None:
         self.entries.flags.writeable = False
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Column, (self.entries, self.epsilon, self.exceptions)
+
     @classmethod
     def read(cls, raw: RawNumbers, blame: Blame) -> "Column":
         """A checked copy of a flat list or array. A column is taken as it is."""
@@ -77,6 +80,15 @@ class Column:
         if self.exceptions:
             codes[list(self.exceptions)] = len(doubles) + np.arange(len(self.exceptions))
         return [*map(exact, doubles.tolist()), *self.exceptions.values()], codes
+
+
+def plain_array(array: Any, name: str) -> NDArray[Any]:
+    """`np.asarray`, which would drop a mask in silence."""
+    mask = getattr(array, "mask", None)
+    if isinstance(mask, np.ndarray) and mask.any():
+        first = tuple(np.argwhere(mask)[0].tolist())
+        raise InputError(f"Entry {first} of {name} is masked. Fill it in, with .filled(value).")
+    return np.asarray(array)
 
 
 def _fits_doubles(array: NDArray[Any]) -> bool:

@@ -14,7 +14,6 @@ from bellman.model.graph import Graph
 from bellman.model.text import number_text
 
 LARGEST_MISS = Fraction(1, 200)
-_SINGLE_EPSILON = float(np.finfo(np.float32).eps)
 
 
 def validate(graph: Graph, probabilities: Column) -> None:
@@ -31,9 +30,8 @@ def validate(graph: Graph, probabilities: Column) -> None:
     with np.errstate(over="ignore"):
         misses = np.abs(np.add.reduceat(entries, graph.first_outcome[:-1]) - 1)
     epsilon = probabilities.epsilon
-    # Probabilities computed in float32 keep its rounding when they are cast to doubles.
     if epsilon and probabilities.holds_doubles and 1e-12 < misses.max() < 1:
-        epsilon = max(epsilon, _SINGLE_EPSILON * (entries.astype(np.float32) == entries).all())
+        epsilon = max(epsilon, float_epsilon(entries))
     suspects = misses > _float_allowance(counts, epsilon) if epsilon else misses != 0
     for pair in np.flatnonzero(suspects).tolist():
         row = probabilities.fractions(graph.outcomes(pair))
@@ -51,6 +49,12 @@ def is_rounded(row: Sequence[Fraction], epsilon: float = sys.float_info.epsilon)
     if miss <= (float(_float_allowance(len(row), epsilon)) if epsilon else 0):
         return True
     return miss < min(LARGEST_MISS, _print_allowance([entry for entry in row if entry]))
+
+
+def float_epsilon(floats: NDArray[Any]) -> float:
+    """Of their type; but probabilities computed in float32 keep its rounding as doubles."""
+    was_single = floats.itemsize > 4 and (floats.clip(0, 2).astype(np.float32) == floats).all()
+    return float(np.finfo(np.float32 if was_single else floats.dtype).eps)
 
 
 def sum_problem(total: Fraction) -> str:
@@ -74,7 +78,7 @@ def _print_allowance(row: Sequence[Fraction]) -> Fraction:
     decimals = [shape for entry in row if (shape := _decimal_shape(entry))]
     most_places = max((places for places, _ in decimals), default=0)
     most_digits = max((digits for _, digits in decimals), default=0)
-    if most_places < 4 and any(places < 3 for places, _ in decimals):
+    if most_digits < 3 or (most_places < 4 and any(places < 3 for places, _ in decimals)):
         return Fraction(0)
     printed = [min(most_places, places + most_digits - digits) for places, digits in decimals]
     if most_digits < 4:

@@ -6,7 +6,7 @@ States, state-action pairs and outcomes are each numbered from 0. The pairs of s
 """
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeAlias
@@ -38,6 +38,9 @@ class Graph:
             if array is not None:
                 array.flags.writeable = False
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Graph, tuple(getattr(self, field.name) for field in fields(self))
+
     @cached_property
     def actions(self) -> tuple[tuple[Label, ...], ...]:
         """The action labels of each state. States with the same actions share one tuple."""
@@ -54,6 +57,12 @@ class Graph:
     def _state_index(self) -> dict[Label, int]:
         return {state: index for index, state in enumerate(self.states)}
 
+    @cached_property
+    def _positions(self) -> dict[int, dict[Label, int]]:
+        """By the identity of each shared tuple of actions, which is quicker than its hash."""
+        shared = {id(actions): actions for actions in self.actions}
+        return {key: {action: i for i, action in enumerate(own)} for key, own in shared.items()}
+
     def index(self, state: Label) -> int:
         try:
             if isinstance(self.states, range) and isinstance(state, int):
@@ -67,8 +76,8 @@ class Graph:
         """Where `action` stands among the actions of state number `index`."""
         available = self.actions[index]
         try:
-            return available.index(action)
-        except ValueError:
+            return self._positions[id(available)][action]
+        except (KeyError, TypeError):
             remedy = f"Use one of {quote(available)}." if available else "It is terminal: use None."
             state = quote(self.states[index])
             raise InputError(f"State {state} has no action {quote(action)}. {remedy}") from None

@@ -65,16 +65,18 @@ class MDP:
         """From P[state, action, next] (`layout="sas"`) or P[action, state, next] (`"ass"`).
 
         P may be a list of sparse matrices. R has shape (S,), (S, A) or that of P, and in the
-        first two -inf marks an unavailable action. The layout may be left out unless S = A.
+        first two -inf (a cost of inf) marks an unavailable action. The layout may be left out
+        unless S = A.
         """
-        return cls.from_parts(read_arrays(P, R, layout), discount, minimize=minimize)
+        return cls.from_parts(read_arrays(P, R, layout, minimize), discount, minimize=minimize)
 
     @classmethod
     def from_pairs(
         cls, P: Any, R: Any, states: Any, actions: Any, discount: Any, *, minimize: bool = False
     ) -> Self:
         """Row k of P, dense or sparse, and R[k] belong to `states[k]` and `actions[k]`."""
-        return cls.from_parts(read_pairs(P, R, states, actions), discount, minimize=minimize)
+        parts = read_pairs(P, R, states, actions, minimize)
+        return cls.from_parts(parts, discount, minimize=minimize)
 
     @classmethod
     def from_gymnasium(cls, env: Any, discount: Any) -> Self:
@@ -271,6 +273,14 @@ class MDP:
         )
         header = ("state", "action", "next", "probability", "cost" if self.minimize else "reward")
         return html_table(f"MDP: {self}", header, rows)
+
+
+def require_model(mdp: object) -> None:
+    if not isinstance(mdp, MDP):
+        raise InputError(
+            f"{quote(mdp)} is not a model. Build one with bellman.MDP(table, discount=...) or "
+            "bellman.load(path)."
+        )
 
 
 def read_discount(discount: object) -> Fraction:

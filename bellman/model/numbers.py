@@ -128,6 +128,8 @@ def _exact(number: object) -> Fraction:
         if number.itemsize < 8:
             return _from_double(float(widen(np.array([number]))[0]))
         return _from_double(float(number)) if float(number) == number else _from_text(str(number))
+    if isinstance(number, np.ndarray) and number.ndim == 0 and number.dtype.kind in "iuf":
+        return _exact(np.asarray(number)[()])
     if isinstance(number, str | Decimal):
         return _from_text(str(number))
     raise _not_a_number(number)

@@ -70,7 +70,9 @@ def _labelled(entries: object, place: str, meaning: str) -> list[tuple[Label, An
 
 
 def _plain(label: Label) -> Label:
-    return label.item() if isinstance(label, np.generic) else label
+    return (
+        label.item() if isinstance(label, np.str_ | np.bool_ | np.integer | np.float64) else label
+    )
 
 
 def _read_row(

@@ -1,7 +1,7 @@
 """Numbers and labels as text, however long the number and whatever the label holds."""
 
 import reprlib
-from decimal import MAX_EMAX, MIN_EMIN, Context, Decimal
+from decimal import MAX_EMAX, MIN_EMIN, ROUND_CEILING, Context, Decimal
 from fractions import Fraction
 
 from gmpy2 import mpq, mpz
@@ -57,6 +57,28 @@ def number_text(number: Fraction | float, width: int = 24) -> str:
     else:
         text = fraction_text(number) if short else ""
     return text if 0 < len(text) <= width else f"≈{decimal_text(number)}"
+
+
+def places_text(number: Fraction | float, places: int) -> str:
+    """Rounded to so many decimal places, halves away from zero.
+
+    >>> places_text(Fraction(-1, 8), 2), places_text(Fraction(-1, 800), 2), places_text(2.5, 0)
+    ('-0.13', '0.00', '3')
+    """
+    units = int(abs(Fraction(number)) * 10**places + Fraction(1, 2))
+    digits = fraction_text(units).zfill(places + 1)
+    sign = "-" if number < 0 and units else ""
+    return f"{sign}{digits[:-places]}.{digits[-places:]}" if places else sign + digits
+
+
+def bound_text(bound: float) -> str:
+    """To two digits, rounded up, so that it is still a bound.
+
+    >>> bound_text(0.001), bound_text(0.001001)
+    ('0.001', '0.0011')
+    """
+    rounded = Context(prec=2, rounding=ROUND_CEILING).plus(Decimal(str(bound)))
+    return decimal_text(Fraction(rounded) if rounded.is_finite() else bound)
 
 
 def label_text(label: object) -> str:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from bellman.errors import InputError
-from bellman.model import MDP
+from bellman.model import MDP, require_model
 from bellman.model.answers import read_policy, read_values
 from bellman.model.numbers import exact as exact_number
 from bellman.model.numbers import to_float
@@ -11,7 +11,16 @@ from bellman.model.text import quote
 from bellman.solvers import exact
 from bellman.solvers.answers import Evaluation, Improvement, Judgement, Solution
 
-__all__ = ["Evaluation", "Improvement", "Judgement", "Solution", "check", "evaluate", "solve"]
+__all__ = [
+    "Evaluation",
+    "Improvement",
+    "Judgement",
+    "Solution",
+    "check",
+    "evaluate",
+    "require_model",
+    "solve",
+]
 
 
 def solve(mdp: MDP, *, tolerance: Any = None) -> Solution:
@@ -44,28 +53,21 @@ def evaluate(mdp: MDP, policy: Any, *, tolerance: Any = None) -> Evaluation:
 def check(mdp: MDP, values: Any = None, policy: Any = None, *, tolerance: Any = None) -> Judgement:
     """Judge anyone's values or policy against the optimum.
 
-    The figures are exact. With `tolerance`, or on a model too large to solve exactly in passing,
-    they are floats within the judgement's `error_bound`.
+    The figures are exact. On a large model they are floats within the judgement's `error_bound`,
+    unless those leave it open, no `tolerance` is given, and an exact solve is affordable.
     """
     require_model(mdp)
     if values is None and policy is None:
         raise InputError("There is nothing to check. Give values, a policy or both.")
     given = None if values is None else read_values(mdp, values)
-    if tolerance is None and exact.is_practical(mdp):
-        return exact.judge(mdp, given, None if policy is None else read_policy(mdp, policy))
-    from bellman.solvers import floats
+    if tolerance is not None or not exact.is_practical(mdp):
+        from bellman.solvers import floats
 
-    return floats.judge(
-        mdp, given, policy, None if tolerance is None else read_tolerance(tolerance)
-    )
-
-
-def require_model(mdp: object) -> None:
-    if not isinstance(mdp, MDP):
-        raise InputError(
-            f"{quote(mdp)} is not a model. Build one with bellman.MDP(table, discount=...) or "
-            "bellman.load(path)."
-        )
+        accuracy = None if tolerance is None else read_tolerance(tolerance)
+        judgement = floats.judge(mdp, given, policy, accuracy)
+        if accuracy is not None or judgement.optimal is not None or not exact.is_affordable(mdp):
+            return judgement
+    return exact.judge(mdp, given, None if policy is None else read_policy(mdp, policy))
 
 
 def read_tolerance(tolerance: object) -> float:

@@ -13,7 +13,8 @@ from bellman.model import MDP, Label
 from bellman.model.answers import policy_labels
 from bellman.model.display import html_table
 from bellman.model.graph import Indices
-from bellman.model.text import decimal_text, label_text, number_text, quote
+from bellman.model.numbers import exact
+from bellman.model.text import bound_text, decimal_text, label_text, number_text, quote
 
 Number = Fraction | float
 
@@ -41,7 +42,7 @@ class Evaluation(ABC):
         return self._q(index, self.mdp.graph.position(index, action))
 
     def _title(self) -> str:
-        accuracy = f"within {self.error_bound:.2g}" if self.error_bound else "exact"
+        accuracy = f"within {bound_text(self.error_bound)}" if self.error_bound else "exact"
         return f"{self.mdp}; {accuracy}"
 
     def _table(self) -> tuple[Sequence[str], Iterator[Sequence[object]]]:
@@ -97,7 +98,8 @@ class Judgement:
     def within(self, tolerance: Number) -> bool:
         """Whether the values' error and the policy's loss are both surely at most `tolerance`."""
         figures = [figure for figure in (self.value_error, self.policy_loss) if figure is not None]
-        return max(figures) <= Fraction(tolerance) - Fraction(self.error_bound)
+        allowed = exact(tolerance, "The tolerance")
+        return max(figures) <= allowed - Fraction(self.error_bound)
 
     def __bool__(self) -> bool:
         return self.optimal is True
@@ -123,6 +125,8 @@ class Judgement:
 
     def _figure(self, number: Number) -> str:
         if isinstance(number, float):
-            return decimal_text(number) + (f" ± {self.error_bound:.2g}" if self.error_bound else "")
+            return decimal_text(number) + (
+                f" ± {bound_text(self.error_bound)}" if self.error_bound else ""
+            )
         text = number_text(number)
         return f"{text} (≈{decimal_text(number)})" if "/" in text else text

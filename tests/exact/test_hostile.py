@@ -60,6 +60,13 @@ def test_the_answer_is_the_fixed_point(kind, size):
     assert is_fixed_point(mdp, bellman.solve(mdp).values)
 
 
+def test_values_just_beside_simple_fractions():
+    leaking = MDP([[[(1.0, s, 1), (1e-80, (s + 1) % 50, s)]] for s in range(50)], 0.9)
+    ring = MDP([[[(1, s, 1)], [(1, (s + 1) % 41, s % 3)]] for s in range(41)], "1e-100")
+    for mdp in (leaking, ring):
+        assert is_fixed_point(mdp, bellman.solve(mdp).values)
+
+
 def test_the_reference_rejects_other_values():
     mdp = MODELS["plain"](20)
     assert not is_fixed_point(mdp, bellman.solve(mdp).values + Fraction(1, 10**50))
@@ -138,5 +145,8 @@ def test_an_answer_too_large_for_memory_is_refused(monkeypatch):
 
     with pytest.raises(LimitError, match="tolerance="):
         bellman.solve(moving_to((states + 1) % size, states - (states > 0)))
+    steps = [[(0.5, min(s + 1, size - 1), 1), (0.5, max(s - 1, 0), 0)] for s in range(size)]
+    with pytest.raises(LimitError, match="tolerance="):  # two actions with the same successors
+        bellman.solve(MDP([[own, own] for own in steps], 0.99))
     shallow = moving_to(states // 2, states // 3)
     assert bellman.solve(shallow).value(1) == 1

@@ -32,6 +32,31 @@ def test_stochastic_policies(policy):
     assert list(values) == [Fraction(5455, 64), Fraction(4405, 64)]
 
 
+def test_actions_that_are_tuples_are_not_read_as_probabilities():
+    mdp = MDP({"s": {(0, 1): [(1, "s", 0)], (1, 0): [(1, "s", 1)]}}, 0.5)
+    assert bellman.check(mdp, policy=[[0, 1]]).policy_loss == 2
+    assert bellman.check(mdp, policy=np.array(bellman.solve(mdp).policy)).optimal
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        np.eye(3, dtype=bool)[[2]],
+        [(0, 0, 1)],
+        [np.array(2)],
+        [np.float32([1e-3, 1e-3, 0.998]).tolist()],
+    ],
+)
+def test_policies_as_arrays(policy):
+    mdp = MDP([[[(1, 0, reward)] for reward in (0, 0, 1)]], 0)
+    assert bellman.evaluate(mdp, policy).value(0) == pytest.approx(1, abs=0.003)
+
+
+def test_a_large_easy_model_is_judged_exactly_when_floats_cannot_tell():
+    mdp = MDP([[[(1, None, reward, True)] for reward in (1, 1, 0)]] * 3000, 0.9)
+    assert bellman.check(mdp, values=[1] * 3000, policy=[1] * 3000).optimal is True
+
+
 def test_the_operators_agree_in_floats():
     policy = ["run", {"run": 0.25, "fix": 0.75}]
     assert list(bellman.backup(MACHINE, [10, 0])) == [Fraction("18.1"), 4]

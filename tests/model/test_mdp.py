@@ -33,7 +33,14 @@ def one_row(*probabilities):
         lambda: MDP.from_arrays(P.astype(np.float32), R.astype(int), np.float32(0.9)),
         lambda: MDP.from_arrays(P.astype(str), R.astype(object), 0.9),
         lambda: MDP.from_arrays(P, R[:, :, None].repeat(2, 2), 0.9),
-        lambda: MDP.from_arrays(BY_ACTION, R, 0.9),
+        lambda: MDP.from_arrays(BY_ACTION, R, np.array(0.9)),
+        lambda: MDP.from_arrays([BY_ACTION[0].astype(np.float32), *BY_ACTION[1:]], R, 0.9),
+        lambda: MDP.from_pairs(
+            P.reshape(6, 2),
+            sparse.coo_matrix(R.reshape(6, 1).repeat(2, 1)),
+            *np.divmod(range(6), 3),
+            0.9,
+        ),
         lambda: MDP.from_arrays([sparse.csr_matrix(p) for p in BY_ACTION], R, 0.9),
         lambda: MDP.from_arrays(
             [sparse.coo_array(p) for p in BY_ACTION],
@@ -70,6 +77,12 @@ def test_rewards_by_state_and_unavailable_actions():
     assert MDP.from_arrays(broken, [[1, -np.inf, 0], [1, 1, 1]], 0.9).actions(0) == (0, 2)
 
 
+def test_an_infinite_cost_marks_an_unavailable_action():
+    assert MDP.from_arrays(P, [[1, np.inf, 0], [1, 1, 1]], 0.9, minimize=True).actions(0) == (0, 2)
+    with pytest.raises(InputError, match="-inf"):
+        MDP.from_arrays(P, [[1, -np.inf, 0], [1, 1, 1]], 0.9, minimize=True)
+
+
 def test_large_integers_beside_floats_stay_exact():
     mdp = MDP.from_arrays([[[1], [1]]], [[2**53 + 1, 0.5]], 0)
     assert bellman.solve(mdp).value(0) == 2**53 + 1
@@ -84,7 +97,7 @@ def test_a_model_cannot_be_changed():
     with pytest.raises(AttributeError):
         mdp.discount = 0.5
     with pytest.raises(ValueError, match="read-only"):
-        mdp.rewards.entries[0] = 1
+        pickle.loads(pickle.dumps(mdp)).rewards.entries[0] = 1
 
 
 def test_terminal_states_and_ends():
@@ -129,6 +142,7 @@ def test_rounded_rows_are_rescaled_and_recorded(row):
         [0.5, 0.4999999],
         [0.999],
         [1.0001],
+        [0.001] * 996,
         [0.6, 0.6],
         [Fraction(1, 3), Fraction(2, 3) - Fraction(1, 10**20)],
         [1e308, 1e308],
@@ -164,6 +178,10 @@ def test_other_rows_are_refused(row):
         (lambda: MDP.from_arrays(P * 0.9, R, 0.9), ["State 0, action 0", "0.9"]),
         (lambda: MDP.from_arrays(P, R * np.nan, 0.9), ["State 0, action 0", "nan"]),
         (lambda: MDP.from_pairs([[1], [1]], [0, 0], [0, 0], [4, 4], 0.9), ["action 4", "twice"]),
+        (lambda: MDP.from_arrays(P, [[-np.inf] * 3, [0] * 3], 0.9), ["State 0", "every action"]),
+        (lambda: MDP.from_arrays(P, np.ma.masked_greater(R, 9), 0.9), ["(0, 1) of R", "masked"]),
+        (lambda: MDP.from_arrays([sparse.eye(2), None], R, 0.9), ["only matrices"]),
+        (lambda: MDP.from_arrays([sparse.eye(2), sparse.eye(2, dtype="f")], R, 0.9), ["float32"]),
         (lambda: MDP.from_pairs([[1]], [0], [3], [0], 0.9), ["states[0] is 3"]),
         (lambda: MDP.from_pairs([[1]], [0, 0], [0], [0], 0.9), ["shapes"]),
         (

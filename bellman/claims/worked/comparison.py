@@ -10,8 +10,7 @@ from bellman.claims.evidence import Agreement, Block, Figure, Figures, Prose
 from bellman.claims.results import Finding, Verdict
 from bellman.claims.worked.printed import Misprint
 from bellman.examples import GridWorld
-from bellman.model.text import counted
-from bellman.solvers.textbook.text import places_text
+from bellman.model.text import counted, places_text
 
 # Under each name a row of figures. A Fraction is a measure; anything else must match as text.
 Recomputed: TypeAlias = Mapping[str, Sequence[Any]]

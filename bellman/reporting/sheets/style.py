@@ -8,9 +8,16 @@ from typing import TypeVar
 from gmpy2 import mpz
 
 from bellman.model import Label
-from bellman.model.text import counted, decimal_text, fraction_text, label_text, number_text
+from bellman.model.text import (
+    counted,
+    decimal_text,
+    fraction_text,
+    label_text,
+    number_text,
+    places_text,
+)
 from bellman.reporting.sheets.parts import Paragraph
-from bellman.solvers.textbook.text import abridged, places_text
+from bellman.solvers.textbook.text import abridged
 
 T = TypeVar("T")
 

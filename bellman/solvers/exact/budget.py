@@ -20,9 +20,17 @@ def is_practical(mdp: MDP) -> bool:
     return mdp.n_states <= 100 or mdp.n_states**2 * _bits_per_row(mdp) <= 1e8
 
 
+def is_affordable(mdp: MDP) -> bool:
+    """Whether an exact solve takes about a minute at most."""
+    if mdp.n_states > 200_000 or mdp.n_transitions > 2_000_000:
+        return False
+    most_linked = 1.2e9 / mdp.n_states / max(_bits_per_row(mdp), 1)
+    return mdp.n_states <= most_linked or _linked_states(mdp, most_linked) <= most_linked
+
+
 def require_memory(mdp: MDP) -> None:
     """Refuse at once a model whose exact values would not fit."""
-    if mdp.n_states < 500:
+    if mdp.n_states < 500 or mdp.discount == 0:
         return
     per_link = _BYTES_PER_BIT * mdp.n_states * _bits_per_row(mdp)
     if per_link * mdp.n_states > _NEVER_SHORT and per_link * mdp.n_states > _free_memory():
@@ -32,7 +40,7 @@ def require_memory(mdp: MDP) -> None:
 def require_bytes(needed: float, n_states: int) -> None:
     if needed > _NEVER_SHORT and needed > (free := _free_memory()):
         raise LimitError(
-            f"Exact values for {counted(n_states, 'state')} would take about {needed / 1e9:,.1f} "
+            f"Exact values for {counted(n_states, 'state')} can take about {needed / 1e9:,.1f} "
             f"GB of memory, and {free / 1e9:,.1f} GB is free. Ask for floats with a guaranteed "
             "bound: tolerance=1e-6, or --tolerance 1e-6 on the command line."
         )
@@ -61,7 +69,10 @@ def _linked_states(mdp: MDP, enough: float) -> int:
 
     graph, size = mdp.graph, mdp.n_states
     starts = graph.first_outcome[graph.first_pair]
-    links = csr_array((np.ones(starts[-1]), graph.successor.clip(0), starts), (size, size))
+    going_on = np.ones(starts[-1], bool) if graph.ends is None else ~graph.ends
+    links = csr_array((going_on, graph.successor.clip(0), starts), (size, size))
+    links.sum_duplicates()  # SciPy's search for components can hang on a repeated link
+    links.eliminate_zeros()
     by_chance = np.diff(starts) > np.diff(graph.first_pair)
     parts = csgraph.connected_components(links, connection="strong")[1]
     if (mixed := int(np.bincount(parts, by_chance).max())) > enough:

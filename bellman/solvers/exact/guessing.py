@@ -25,7 +25,8 @@ def guess_policy(mdp: MDP) -> list[int]:
             for _ in range(_SWEEPS * rounds):
                 q = reward + form.expect(discount * form.largest(q))
             pairs = form.greedy(q)[1]
-            if (values := _evaluate(form, pairs[form.acting], reward, discount)) is None:
+            values = _evaluate(form, pairs[form.acting], reward, discount) if discount else None
+            if values is None:
                 break
             q = reward + form.expect(discount * values)
             if not (form.largest(q) - q[pairs])[form.acting].max() > 1e-14 * np.abs(values).max():

@@ -53,7 +53,10 @@ def endless(rows: Table, allowed: Allowed) -> list[list[int]]:
 
 def end_components(rows: Table, allowed: Allowed) -> list[list[int]]:
     """The allowed actions that some policy can take again and again, for ever."""
-    kept = endless(rows, allowed)
+    lasting = endless(rows, allowed)
+    # An action that stays put is one by itself. Left in, it would hold up the pruning of the rest.
+    staying = [{a for a in own if rows[s][a].successors == (s,)} for s, own in enumerate(lasting)]
+    kept = sustainable(rows, [list(set(own) - staying[s]) for s, own in enumerate(lasting)])
     while any(kept):
         part = components([reached(rows[state], own) for state, own in enumerate(kept)])
         inside = [
@@ -63,7 +66,7 @@ def end_components(rows: Table, allowed: Allowed) -> list[list[int]]:
         if inside == kept:
             break
         kept = sustainable(rows, inside)
-    return kept
+    return [sorted(staying[state].union(own)) for state, own in enumerate(kept)]
 
 
 def reached(rows: Sequence[Row], actions: Iterable[int]) -> set[int]:

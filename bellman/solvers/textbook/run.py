@@ -8,7 +8,7 @@ import numpy as np
 from bellman.errors import InputError, ToleranceError
 from bellman.model import MDP
 from bellman.model.answers import read_values
-from bellman.model.text import counted, decimal_text
+from bellman.model.text import bound_text, counted, decimal_text
 from bellman.solvers import require_model
 from bellman.solvers.floats.certificate import round_up
 from bellman.solvers.textbook import limits
@@ -16,7 +16,6 @@ from bellman.solvers.textbook.arithmetic import Floats, Rationals, Vector
 from bellman.solvers.textbook.bounds import Target
 from bellman.solvers.textbook.policies import Weights
 from bellman.solvers.textbook.settings import Settings
-from bellman.solvers.textbook.text import bound_text
 from bellman.solvers.textbook.trace import (
     EVALUATION,
     POLICY_ITERATION,

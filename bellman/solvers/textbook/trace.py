@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from bellman.model import MDP, Label
 from bellman.model.display import html_table
-from bellman.model.text import counted, decimal_text, label_text
+from bellman.model.text import bound_text, counted, decimal_text, label_text
 from bellman.solvers.answers import Evaluation
 from bellman.solvers.textbook.arithmetic import Arithmetic, Vector
 from bellman.solvers.textbook.policies import Weights
 from bellman.solvers.textbook.settings import Settings
-from bellman.solvers.textbook.text import abridged, bound_text
+from bellman.solvers.textbook.text import abridged
 
 EVALUATION = "policy evaluation"
 VALUE_ITERATION = "value iteration"

@@ -27,7 +27,9 @@ def solve(system: System, factors: Factors) -> Vector:
     for shrink in range(enough.bit_length() // 2 * 2, -1, -2):
         if enough >> shrink >= 4 * _SURE_BITS:
             expansion.extend(enough >> shrink)
-            if found := _recognise(expansion.scaled, expansion.bits):
+            found = _recognise(expansion.scaled, expansion.bits)
+            # Too few bits can show a simple fraction that lies just beside the true one.
+            if found and (not shrink or system.is_solved_by(*found)):
                 return Vector(system.restore(found[0]), found[1] * system.denominator)
     raise DivergedError
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain as concatenate
+from operator import mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,6 +57,13 @@ class System:
             return self.plain.determinant_bits + self.shift
         return math.ceil(sum(math.log2(row[state]) for state, row in enumerate(self.rows)))
 
+    def is_solved_by(self, numerators: list[int], denominator: int) -> bool:
+        value = numerators.__getitem__
+        return all(
+            sum(map(mul, row.values(), map(value, row))) == right * denominator
+            for row, right in zip(self.rows, self.right, strict=True)
+        )
+
     def restore(self, x: list[int]) -> list[int]:
         if not self.pins:
             return x
@@ -68,7 +76,7 @@ def equations(chain: Sequence[Row], discount: Fraction) -> System:
     denominator = math.lcm(*{per for _, per in rewards})
     rows, right = [], []
     for state, (successors, weights, total, _) in enumerate(chain):
-        row = dict(zip(successors, map((-top).__mul__, weights), strict=True))
+        row = dict(zip(successors, map((-top).__mul__, weights), strict=True)) if top else {}
         row[state] = row.get(state, 0) + bottom * total
         paid, per = rewards[state]
         rows.append(row)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gmpy2 import gcd, mpz
 
-from bellman.model.numbers import coprime_ratio
+from bellman.model.numbers import coprime_ratio, ratio
 
 
 class Vector(NamedTuple):
@@ -15,7 +15,7 @@ class Vector(NamedTuple):
     def fractions(self, sign: int) -> list[Fraction]:
         """Each entry times `sign`, in lowest terms."""
         if self.denominator.bit_length() < 400:
-            return [Fraction(sign * numerator, self.denominator) for numerator in self.numerators]
+            return [ratio(sign * numerator, self.denominator) for numerator in self.numerators]
         denominator, numerators = mpz(self.denominator), list(map(mpz, self.numerators))
         shared = _shared_factors(numerators, denominator)
         divisors = (
