@@ -48,7 +48,8 @@ class Problem:
     def mdp(self) -> bellman.MDP:
         P, R, states, actions = self.arrays
         if self.terminal is not None:
-            R = np.where(states == self.terminal, -np.inf, R)
+            kept = np.flatnonzero(states != self.terminal)
+            P, R, states, actions = P[kept], R[kept], states[kept], actions[kept]
         return bellman.MDP.from_pairs(P, R, states, actions, self.discount)
 
 

@@ -10,7 +10,7 @@ import bellman
 from benchmarks import families
 from benchmarks.families import Problem
 from benchmarks.tables import DisagreementError, duration, figure, heading, row, summary
-from benchmarks.timing import Timing, best_time, fastest
+from benchmarks.timing import GRACE_SECONDS, Timing, best_time, cut_off, fastest
 
 TOLERANCE = 1e-4
 
@@ -39,7 +39,7 @@ OTHER_MODELS = (
     "grid-25",
 )
 
-_LIMIT_SECONDS = 5
+_MOST_TIMES = 25  # a peer is cut off once it has taken this many times as long
 
 
 def against_peers(title: str, names: Sequence[str], alone: bool) -> None:
@@ -52,9 +52,10 @@ def against_peers(title: str, names: Sequence[str], alone: bool) -> None:
         if alone:
             row(*mine, "", "", "")
             continue
-        cells, seconds = _race(name, problem, *ours.answer)
+        limit = _MOST_TIMES * ours.seconds + GRACE_SECONDS
+        cells, seconds = _race(name, problem, *ours.answer, limit)
         ratios.append(seconds / ours.seconds)
-        row(*mine, *cells, "over " * (seconds == _LIMIT_SECONDS) + figure(ratios[-1]))
+        row(*mine, *cells, "over " * (seconds == limit) + figure(ratios[-1]))
     summary(ratios)
 
 
@@ -68,23 +69,25 @@ def _solving(problem: Problem) -> Callable[[], tuple[Any, float]]:
     return run
 
 
-def _race(name: str, problem: Problem, values: Any, bound: float) -> tuple[list[str], float]:
+def _race(
+    name: str, problem: Problem, values: Any, bound: float, limit: float
+) -> tuple[list[str], float]:
     """Each peer's cell, and the best time. A method counts only if its answer agrees with ours."""
     from benchmarks import peers
 
-    verdicts = []
-
     def agrees(answer: Any) -> bool:
-        verdicts.append(np.abs(values - answer).max() <= bound + 2 * TOLERANCE)
-        return bool(verdicts[-1])
+        return bool(np.abs(values - answer).max() <= bound + 2 * TOLERANCE)
 
-    first = fastest(peers.quantecon_methods(problem, TOLERANCE), _LIMIT_SECONDS, agrees)
-    limit = min(1.5 * first.seconds + 0.05, _LIMIT_SECONDS) if first else _LIMIT_SECONDS
-    second = fastest(peers.mdpsolver_methods(problem, TOLERANCE), limit, agrees)
-    if verdicts and not any(verdicts):
-        raise DisagreementError(f"No peer agrees with bellman's values on {name}.")
-    best = min((timing.seconds for timing in (first, second) if timing), default=_LIMIT_SECONDS)
-    return [_cell(first, _LIMIT_SECONDS), _cell(second, limit)], best
+    if (
+        np.abs(values - peers.refined(problem, values, TOLERANCE / 100)).max()
+        > bound + TOLERANCE / 100
+    ):
+        raise DisagreementError(f"QuantEcon finds bellman's values on {name} outside their bound.")
+    first = fastest(peers.quantecon_methods(problem, TOLERANCE), limit, agrees)
+    shorter = min(cut_off(first), limit) if first else limit
+    second = fastest(peers.mdpsolver_methods(problem, TOLERANCE), shorter, agrees)
+    best = min((timing.seconds for timing in (first, second) if timing), default=limit)
+    return [_cell(first, limit), _cell(second, shorter)], best
 
 
 def _cell(timing: Timing | None, limit: float) -> str:

@@ -23,6 +23,13 @@ def quantecon_methods(problem: Problem, tolerance: float) -> dict[str, Method]:
     return _quantecon_methods(problem, tolerance)
 
 
+def refined(problem: Problem, values: Any, tolerance: float) -> Any:
+    """The optimal values within `tolerance`, as QuantEcon finds them when it starts from these."""
+    P, R, states, actions = problem.arrays
+    model = DiscreteDP(R, P, float(problem.discount), states, actions)
+    return model.solve("mpi", values, epsilon=2 * tolerance, max_iter=_NO_CAP).v
+
+
 def mdpsolver_methods(problem: Problem, tolerance: float) -> dict[str, Method]:
     matrix, width = problem.arrays[0], problem.n_actions
 

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 # Calling a method builds what it needs, off the clock, and gives the call to time.
 Method = Callable[[], Callable[[], Any]]
 
+GRACE_SECONDS = 0.05  # for what only a first run has to do
+
 _MOST_RUNS = 9
 _ENOUGH_SECONDS = 0.6
 
@@ -42,11 +44,15 @@ def fastest(
     """The quickest method whose answer is right, or None if none gave one within the limit."""
     best = None
     for name, method in methods.items():
-        cut_off = limit if best is None else min(limit, 1.5 * best.seconds + 0.05)
-        timing = _in_child(method, cut_off)
+        timing = _in_child(method, min(cut_off(best), limit) if best else limit)
         if timing and is_right(timing.answer) and (best is None or timing.seconds < best.seconds):
             best = timing._replace(method=name)
     return best
+
+
+def cut_off(best: Timing) -> float:
+    """When a method's first run has surely lost."""
+    return 1.5 * best.seconds + GRACE_SECONDS
 
 
 def _repeated(method: Method, first: Timing) -> Timing:
@@ -56,7 +62,7 @@ def _repeated(method: Method, first: Timing) -> Timing:
     return min(runs, key=lambda run: run.seconds)
 
 
-def _in_child(method: Method, cut_off: float) -> Timing | None:
+def _in_child(method: Method, limit: float) -> Timing | None:
     """A fork inherits the model and whatever is compiled. A crash in it raises EOFError here."""
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
@@ -65,7 +71,7 @@ def _in_child(method: Method, cut_off: float) -> Timing | None:
     sender.close()
     try:
         receiver.recv()
-        if not receiver.poll(cut_off):
+        if not receiver.poll(limit):
             return None
         receiver.recv()
         timing: Timing = receiver.recv()

@@ -14,3 +14,4 @@ def engine(request, monkeypatch):
 def floats_alone(monkeypatch):
     """Treat every model as too large for exact arithmetic."""
     monkeypatch.setattr(exact, "is_practical", lambda mdp: False)
+    monkeypatch.setattr(exact, "is_affordable", lambda mdp: False)

@@ -1,10 +1,16 @@
-"""Judging an answer on a model too large for exact arithmetic. Floats never confirm optimality."""
+"""Judging an answer on a model too large for exact arithmetic.
+
+Bounds can prove an answer wrong. They can prove a policy optimal only if no other action ties
+with it, and can never prove values exact.
+"""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from bellman.model import MDP
+from bellman.errors import LimitError
+from bellman.model import MDP, Label
 from bellman.model.answers import read_policy
 from bellman.model.column import Column
 from bellman.model.floats import EPSILON, TINY, FloatForm, Floats
@@ -13,40 +19,69 @@ from bellman.solvers import exact
 from bellman.solvers.answers import Improvement, Judgement
 from bellman.solvers.floats.certificate import Estimate, all_advantages, magnitude, sum_up
 from bellman.solvers.floats.estimating import estimate
-from bellman.solvers.floats.policies import under_policy
+from bellman.solvers.floats.policies import Shares, mixing, read_shares
 from bellman.solvers.floats.solving import out_of_reach
 
 _DEFAULT_ACCURACY = 1e-9  # of the largest best reward, and never coarser than this itself
 
 
+class _Figure(NamedTuple):
+    size: float | None = None
+    bound: float = 0.0
+
+    @property
+    def is_surely_positive(self) -> bool:
+        return self.size is not None and self.size > self.bound
+
+
 def judge(mdp: MDP, values: Column | None, policy: object, tolerance: float | None) -> Judgement:
     """Without a tolerance, the figures are as fine as the default or as floats can make them."""
     if mdp.discount == 1 or exact.is_practical(mdp):
-        return exact.judge(mdp, values, None if policy is None else read_policy(mdp, policy))
-    chain = None if policy is None else under_policy(mdp, policy)
+        mixtures = None if policy is None else read_policy(mdp, policy)
+        try:
+            return exact.judge(mdp, values, mixtures)
+        except LimitError:
+            raise out_of_reach(mdp, tolerance, None) from None
+    shares = None if policy is None else read_shares(mdp, policy)
     best = _estimate(mdp, mdp.floats, tolerance)
-    value_error = policy_loss = improvement = worst_state = None
-    value_bound = loss_bound = 0.0
+    error, loss, improvement, worst_state, is_proved = _Figure(), _Figure(), None, None, False
     if values is not None:
+        error, worst_state = _value_error(mdp, values, best)
+    if shares is not None:
+        own = _estimate(mdp, mixing(mdp.floats, shares), tolerance)
+        improvement, is_proved = _compare_actions(mdp, shares, own)
+        loss = _Figure(0.0) if is_proved else _policy_loss(best, own)
+    optimal = True if is_proved and values is None else None
+    if improvement or error.is_surely_positive or loss.is_surely_positive:
+        optimal = False
+    bound = max(error.bound, loss.bound)
+    return Judgement(optimal, error.size, loss.size, improvement, worst_state, bound)
+
+
+def _value_error(mdp: MDP, values: Column, best: Estimate) -> tuple[_Figure, Label]:
+    with np.errstate(over="ignore"):
         errors = np.abs(mdp.sign * values.doubles() - best.values)
-        value_error, worst_state = float(errors.max()), mdp.graph.states[int(errors.argmax())]
-        # The given doubles stand for exact numbers, just as the model's do.
-        misreading = (ULPS + 2) * EPSILON * (_finite_magnitude(errors) + magnitude(best.values))
-        value_bound = sum_up(best.error_bound, misreading, TINY)
-    if chain is not None:
-        own = _estimate(mdp, chain, tolerance)
-        policy_loss = max(float((best.values - own.values).max()), 0.0)
-        loss_bound = sum_up(best.error_bound, own.error_bound, EPSILON * policy_loss)
-        improvement = _sure_improvement(mdp, own)
-    wrong = improvement or (value_error or 0) > value_bound or (policy_loss or 0) > loss_bound
-    return Judgement(
-        optimal=False if wrong else None,
-        value_error=value_error,
-        policy_loss=policy_loss,
-        improvement=improvement,
-        worst_state=worst_state if value_error else None,
-        error_bound=max(value_bound, loss_bound),
-    )
+    # The given doubles stand for exact numbers, just as the model's do.
+    misreading = (ULPS + 2) * EPSILON * (_finite_magnitude(errors) + magnitude(best.values))
+    figure = _Figure(float(errors.max()), sum_up(best.error_bound, misreading, TINY))
+    return figure, mdp.graph.states[int(errors.argmax())] if figure.size else None
+
+
+def _policy_loss(best: Estimate, own: Estimate) -> _Figure:
+    loss = max(float((best.values - own.values).max()), 0.0)
+    return _Figure(loss, sum_up(best.error_bound, own.error_bound, EPSILON * loss))
+
+
+def _compare_actions(mdp: MDP, shares: Shares, own: Estimate) -> tuple[Improvement | None, bool]:
+    """An action that is surely better than the policy, and whether all others are surely worse."""
+    gain, _, error = all_advantages(mdp.floats, mdp.discount, own.values)
+    margin = sum_up(own.error_bound, own.error_bound)
+    with np.errstate(over="ignore"):
+        least, most = gain - error, gain + error
+    if least.max(initial=0) > margin:
+        return Improvement(*mdp.graph.pair_labels(int(least.argmax()))), False
+    most[shares.pairs] = -math.inf
+    return None, shares.is_pure(mdp.floats) and bool((most < -margin).all())
 
 
 def _estimate(mdp: MDP, form: FloatForm, tolerance: float | None) -> Estimate:
@@ -59,16 +94,6 @@ def _estimate(mdp: MDP, form: FloatForm, tolerance: float | None) -> Estimate:
     if found is None or found.error_bound > 0.4 * (math.inf if tolerance is None else tolerance):
         raise out_of_reach(mdp, tolerance, found.error_bound / 0.4 if found else None)
     return found
-
-
-def _sure_improvement(mdp: MDP, own: Estimate) -> Improvement | None:
-    """The pair whose advantage over the policy is largest, if it is surely positive."""
-    gain, _, error = all_advantages(mdp.floats, mdp.discount, own.values)
-    with np.errstate(over="ignore"):
-        surely = gain - error
-    if not surely.max(initial=0) > sum_up(own.error_bound, own.error_bound):
-        return None
-    return Improvement(*mdp.graph.pair_labels(int(surely.argmax())))
 
 
 def _finite_magnitude(numbers: Floats) -> float:

@@ -10,23 +10,32 @@ from bellman.model import MDP
 from bellman.model.answers import read_policy
 from bellman.model.floats import EPSILON, NO_PAIR, FloatForm, Floats, joined_runs, weighted_rewards
 from bellman.model.graph import Indices, offsets
+from bellman.model.numbers import widen
 
-_SURELY_ROUNDING = 5e-13  # every row of doubles that misses 1 by this little is accepted
+# By the type of a table: a miss of 1 so small that the general reader would accept any such row.
+_SURELY_ROUNDING = {"float64": 5e-13, "float32": 5e-7, "int64": 0.0}
 
 
-class _Shares(NamedTuple):
+class Shares(NamedTuple):
     """The pairs that a policy takes, in order, with weights that sum to about 1 in each state."""
 
     pairs: Indices
     weights: Floats
 
+    def is_pure(self, form: FloatForm) -> bool:
+        return len(self.pairs) == np.count_nonzero(form.acting)
+
 
 def under_policy(mdp: MDP, policy: object) -> FloatForm:
     """The model in which each state's only action is to follow `policy`."""
+    return mixing(mdp.floats, read_shares(mdp, policy))
+
+
+def read_shares(mdp: MDP, policy: object) -> Shares:
     pairs = _pure_pairs(mdp, policy)
     if pairs is not None:
-        return following(mdp.floats, pairs)
-    return _mixing(mdp.floats, _table_shares(mdp, policy) or _any_shares(mdp, policy))
+        return Shares(pairs, np.ones(len(pairs)))
+    return _table_shares(mdp, policy) or _any_shares(mdp, policy)
 
 
 def following(form: FloatForm, pairs: Indices) -> FloatForm:
@@ -45,8 +54,10 @@ def following(form: FloatForm, pairs: Indices) -> FloatForm:
     )
 
 
-def _mixing(form: FloatForm, shares: _Shares) -> FloatForm:
+def mixing(form: FloatForm, shares: Shares) -> FloatForm:
     taken = form if len(shares.pairs) == len(form.reward) else following(form, shares.pairs)
+    if shares.is_pure(form):
+        return taken
     starts, counts = taken.first_pair[:-1][form.acting], np.diff(taken.first_pair)[form.acting]
     weights = shares.weights / np.add.reduceat(shares.weights, starts).repeat(counts)
     reward, reward_size = weighted_rewards(weights, taken.reward, taken.reward_size, starts)
@@ -87,22 +98,24 @@ def _pure_pairs(mdp: MDP, policy: Any) -> Indices | None:
     return pairs if len(pairs) == acting.sum() and (wanted[~acting] == -1).all() else None
 
 
-def _table_shares(mdp: MDP, policy: Any) -> _Shares | None:
-    """The shares of a plainly valid array of doubles, with a column for each action number."""
+def _table_shares(mdp: MDP, policy: Any) -> Shares | None:
+    """The shares of a plainly valid array, with a column for each action number."""
     graph, labels = mdp.graph, mdp.graph.action_labels
-    is_table = type(policy) is np.ndarray and policy.dtype == np.float64
+    is_table = type(policy) is np.ndarray and policy.dtype.name in _SURELY_ROUNDING
     if not (is_table and policy.shape == (mdp.n_states, len(labels))):
         return None
     if any(type(label) is not int or label != column for column, label in enumerate(labels)):
         return None
-    rows, weights = policy[mdp.floats.acting], policy[_owners(mdp), graph.action]
+    table = widen(policy) if policy.dtype == np.float32 else policy.astype(float, copy=False)
+    owners = np.arange(mdp.n_states).repeat(np.diff(graph.first_pair))
+    rows, weights = table[mdp.floats.acting], table[owners, graph.action]
     pairs = np.flatnonzero(weights > 0)
-    sums_to_one = (np.abs(rows.sum(axis=1) - 1) <= _SURELY_ROUNDING).all()
+    sums_to_one = (np.abs(rows.sum(axis=1) - 1) <= _SURELY_ROUNDING[policy.dtype.name]).all()
     valid = sums_to_one and len(pairs) == np.count_nonzero(rows)
-    return _Shares(pairs, weights[pairs]) if valid else None
+    return Shares(pairs, weights[pairs]) if valid else None
 
 
-def _any_shares(mdp: MDP, policy: object) -> _Shares:
+def _any_shares(mdp: MDP, policy: object) -> Shares:
     """The shares of a policy in any form. This is also where a wrong one is refused."""
     mixtures = zip(mdp.graph.first_pair[:-1].tolist(), read_policy(mdp, policy), strict=True)
     chances = {
@@ -112,8 +125,4 @@ def _any_shares(mdp: MDP, policy: object) -> _Shares:
     }
     pairs = np.fromiter(chances, np.int64)
     order = pairs.argsort()
-    return _Shares(pairs[order], np.fromiter(chances.values(), np.float64)[order])
-
-
-def _owners(mdp: MDP) -> Indices:
-    return np.arange(mdp.n_states).repeat(np.diff(mdp.graph.first_pair))
+    return Shares(pairs[order], np.fromiter(chances.values(), np.float64)[order])

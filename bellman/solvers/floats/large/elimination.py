@@ -9,7 +9,7 @@ from bellman.solvers.floats.large.backup import Rows
 from bellman.solvers.floats.large.chain import Chain
 from bellman.solvers.floats.large.machinery import ONE, ZERO, Unsigned, allocating_kernel, inlined
 
-_FIRST_BUDGET = 6  # in sweeps' worth of work
+_ROUND = 6  # sweeps that an elimination with hardly any fill-in costs
 _MOST_WORK = 200_000_000  # in one call, so that Ctrl-C is heard
 _MOST_FILL = 4_000_000  # entries, or as many as two sweeps read if that is more
 _HEAP_WORK = 3
@@ -17,32 +17,29 @@ _NEGLIGIBLE = 1e-20  # a weight below rounding, which is dropped rather than lef
 
 
 class Eliminator:
-    """After a failure it waits until iteration has cost more, then tries with a larger budget."""
+    """May spend what the search has spent. After a failure it waits until that has tripled."""
 
     def __init__(self, chain: Chain) -> None:
         self.chain = chain
-        self._budget = _FIRST_BUDGET + int(chain.sweeps_per_backup)
-        self._wait = 0.0
+        self.budget = _ROUND + int(chain.sweeps_per_backup)  # in sweeps; the search adds to it
+        self._failed_at = 0
         self._orders = [_as_numbered, _successors_first]
-
-    def note_sweeps(self, count: float) -> None:
-        self._wait -= count
 
     def solve(self) -> Floats | None:
         """The solution of x = residual + γP x, or None if it would cost too much."""
         chain = self.chain
-        if self._wait > 0:
+        if self.budget < 3 * self._failed_at:
             return None
-        work = min(self._budget * chain.size, max(_MOST_WORK, 2 * chain.size))
+        work = min(self.budget * chain.size, max(_MOST_WORK, 2 * _ROUND * chain.size))
         room = min(work, max(_MOST_FILL, 2 * chain.size))
+        solution, fill = np.empty_like(chain.residual), (np.empty(room, np.uint32), np.empty(room))
         for _ in self._orders:
-            order, solution = self._orders[0](chain.rows), np.empty(len(chain.residual))
-            fill = np.empty(room, np.uint32), np.empty(room)
+            order = self._orders[0](chain.rows)
             if _eliminate(chain.rows, chain.discount, chain.residual, order, work, *fill, solution):
+                self.budget += _ROUND
                 return solution
             self._orders.reverse()
-        self._budget *= 4
-        self._wait = 30 * self._budget
+        self._failed_at = self.budget
         return None
 
 

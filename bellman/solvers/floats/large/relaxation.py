@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bellman.model.floats import Floats
-from bellman.solvers.floats.large.backup import compare_all
+from bellman.solvers.floats.large.backup import compare_all, expect
 from bellman.solvers.floats.large.machinery import (
     ONE,
     ZERO,
@@ -63,22 +63,33 @@ class Relaxer:
         return list(pairwise(np.array([0, *cuts, n]).astype(np.uint64)))
 
     def _work(self, spans: list[Span], values: Floats, sweeps: int, enough: float) -> float:
-        """Passes run backwards and forwards in turn."""
         largest = 0.0
-        for start, stop in spans:
-            states = np.arange(start, stop, dtype=np.uint32)
-            room = np.ptp(self.model.first_outcome[self.model.first_pair[[start, stop]]])
-            tile = _Tile(
-                states[::-1].copy() if self._passes % 2 else states,
-                np.empty(len(states)),
-                np.zeros(len(states) + 1, np.uint64),
-                np.empty(room, np.uint32),
-                np.empty(room),
-            )
+        for span in spans:
+            tile = _empty_tile(self.model, span, backward=self._passes % 2 == 1)
             change = _back_up(self.model, self.discount, values, tile)
             _sweep(values, tile, sweeps if change > enough else 0)
             largest = max(largest, change)
         return largest
+
+
+def spread_news(model: Model, discount: float, values: Floats) -> None:
+    """Back up in place, from the last state to the first and back again.
+
+    Policy iteration tells one more state a round of a distant reward. This tells a whole corridor.
+    """
+    spans = list(pairwise([*range(0, len(values), _TILE), len(values)]))
+    for span in reversed(spans):
+        _back_up(model, discount, values, _empty_tile(model, span, backward=True))
+    for span in spans:
+        _back_up(model, discount, values, _empty_tile(model, span, backward=False))
+
+
+def _empty_tile(model: Model, span: Span, backward: bool) -> _Tile:
+    states = np.arange(*span, dtype=np.uint32)
+    room = np.ptp(model.first_outcome[model.first_pair[list(span)]])
+    equations = np.empty(len(states)), np.zeros(len(states) + 1, np.uint64)
+    entries = np.empty(room, np.uint32), np.empty(room)
+    return _Tile(states[::-1].copy() if backward else states, *equations, *entries)
 
 
 @kernel
@@ -144,7 +155,5 @@ def _sweep(values: Floats, tile: _Tile, sweeps: int) -> None:
     states, paid, first, column, weight = tile
     for _ in range(sweeps):
         for step in range(ZERO, np.uint64(len(states))):
-            total = paid[step]
-            for entry in range(first[step], first[step + ONE]):
-                total += weight[entry] * values[column[entry]]
-            values[states[step]] = total
+            future = expect(first[step], first[step + ONE], column, weight, values)
+            values[states[step]] = paid[step] + future

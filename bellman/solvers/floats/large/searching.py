@@ -14,7 +14,7 @@ from bellman.solvers.floats.large.chain import Chain
 from bellman.solvers.floats.large.elimination import Eliminator
 from bellman.solvers.floats.large.machinery import Crew
 from bellman.solvers.floats.large.numbering import Numbering
-from bellman.solvers.floats.large.relaxation import Relaxer
+from bellman.solvers.floats.large.relaxation import Relaxer, spread_news
 from bellman.solvers.floats.progress import Progress
 
 _PATIENCE = 3  # rounds with hardly a smaller span, after which news is spread by backups
@@ -47,7 +47,7 @@ class _Search:
         self.form, self.chain = form, Chain(form, discount, crew)
         self.guess = Guess(self.chain.values, self.chain.pairs)  # both change in place
         self._progress, self._eliminator = Progress(form, discount, goal), Eliminator(self.chain)
-        self._mixes = self._may_renumber = is_first
+        self._is_first = self._mixes = self._may_renumber = is_first
         self._relaxations = self._krylov_failures = 0
 
     def run(self) -> Numbering | None:
@@ -66,7 +66,7 @@ class _Search:
                 return better
             if step is None:
                 self._iterate(low, target)
-            if changes and self._progress.drags(_PATIENCE):
+            if changes and self._is_slow_to_settle(eliminated=step is not None):
                 self._spread_news()
 
     def _sweep(self, target: float) -> bool:
@@ -80,13 +80,20 @@ class _Search:
 
     def _is_lost(self, eliminated: bool) -> bool:
         """Whether the order of the states may be what holds the search back."""
-        if not eliminated:
-            return self._may_renumber and not self._has_short_moves
-        return self._may_renumber and self._progress.drags(2 * _PATIENCE)
+        if not self._may_renumber or (eliminated and self._progress.rounds <= _PATIENCE):
+            return False
+        return not self._has_short_moves or (eliminated and self._progress.drags(_PATIENCE + 2))
+
+    def _is_slow_to_settle(self, eliminated: bool) -> bool:
+        """Backups are also tried ever more rarely, in case they would help."""
+        rounds, earliest = self._progress.rounds, max(_PATIENCE + 1, self.chain.sweeps_per_backup)
+        is_due = rounds.bit_count() == 1 and rounds >= earliest if self._is_first else rounds == 1
+        return (eliminated and is_due) or self._progress.drags(_PATIENCE)
 
     def _renumber(self) -> Numbering | None:
         self._may_renumber = False
-        outward = numbering.outward(self.form, self.chain.values + self.chain.residual)
+        values = self.chain.values if self.chain.values.any() else self.chain.residual
+        outward = numbering.outward(self.form, values)
         return outward if numbering.has_short_moves(self.form, outward.rank) else None
 
     def _iterate(self, low: float, target: float) -> None:
@@ -97,7 +104,7 @@ class _Search:
         steps = int(_FIRST_KRYLOV_STEPS * 1.5**self._krylov_failures)
         step, worked = iteration.by_krylov(self.chain, self._progress, target, steps)
         self.chain.move(step)
-        self._eliminator.note_sweeps(6 * steps)
+        self._eliminator.budget += 4 * steps
         self._krylov_failures += not worked
 
     def _relax(self, low: float) -> None:
@@ -113,15 +120,12 @@ class _Search:
             stalls = len(changes) > window and not recent[-1] < _STALLING_RATE**window * max(recent)
             if stalls or not recent[-1] > enough:
                 break
-        self._eliminator.note_sweeps(_TILE_SWEEPS * len(changes))
+        self._eliminator.budget += _TILE_SWEEPS * len(changes)
         self.chain.move(values - self.chain.values)
 
     def _spread_news(self) -> None:
-        """Policy iteration tells one more state a round of a reward far off. Backups in place can
-        tell a whole corridor."""
         values = self.chain.values.copy()
-        for _ in range(2):
-            self._relaxer.relax(values, 0, 0.0)
+        spread_news(self.chain.model, self.chain.discount, values)
         self.chain.move(values - self.chain.values)
 
     @cached_property
