@@ -18,8 +18,9 @@ _RATIO = r"\frac{\gamma}{1-\gamma}"
 _CENTRAL = (
     (
         "contraction",
-        "A Bellman backup shrinks the largest difference between two value functions by a factor "
-        "of γ, and so does a policy's backup. A constant shift shows that no smaller factor holds.",
+        "A Bellman backup shrinks the largest difference between two value functions to at most "
+        "γ times what it was, and so does a policy's backup. A constant shift of every value, that "
+        "of an episode's end included, shows that no smaller factor holds.",
         rf"{_norm('Tu - Tv')} \le \gamma {_norm('u - v')}",
     ),
     (
@@ -118,8 +119,8 @@ _THEORY = (
     ),
     (
         "detours",
-        "When moves are sure, γ > 0 and only reaching the target pays, discounting alone makes "
-        "the shortest path optimal. It takes no step penalty to prevent a detour.",
+        "When moves are sure, γ > 0 and the only reward is a positive one at the target, "
+        "discounting alone makes the shortest path optimal. No step penalty is needed.",
         None,
     ),
 )
@@ -150,8 +151,8 @@ _FOR_SOLVERS = (
     ),
     (
         "stopping-rule",
-        "Once a sweep changes no value by more than ε(1−γ)/(2γ), the new values are within ε/2 of "
-        "v*, and a policy that is greedy for them loses at most ε.",
+        "Once a synchronous sweep changes no value by more than ε(1−γ)/(2γ), the new values are "
+        "within ε/2 of v*, and a policy that is greedy for them loses at most ε.",
         rf"2\gamma {_RESIDUAL} \le \varepsilon (1-\gamma) \implies {_BEST} - v_\pi \le \varepsilon",
     ),
     (
@@ -171,7 +172,8 @@ _FOR_SOLVERS = (
 _BEYOND = (
     (
         "history-dependent-policies",
-        "A policy that may depend on the time or on the whole history earns no more than v*.",
+        "A policy with a memory of any finite size earns no more than v*. Over any number of "
+        "steps, that takes in policies that depend on the time or on the whole history.",
         None,
     ),
     (
@@ -212,8 +214,8 @@ _BEYOND = (
     ),
     (
         "lp-duality",
-        "v* solves the linear program that minimises a weighted sum of v subject to v ≥ q_v. An "
-        "optimal policy's discounted visits x solve its dual, with the same total.",
+        "For weights μ ≥ 0, v* solves the linear program that minimises Σμv subject to v ≥ q_v. "
+        "An optimal policy's discounted visits x solve its dual, with the same total.",
         rf"\sum_s \mu(s) {_BEST}(s) = \max_x \sum_{{s,a}} x(s,a) r(s,a)",
     ),
     (

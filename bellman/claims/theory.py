@@ -31,7 +31,7 @@ def examine(claim: str, generator: Generator) -> Finding:
     if proof.whole:
         summary = f"Machine-checked for every number of states and actions, and {trial.summary}"
         return Finding(Verdict.PROVED, summary, evidence)
-    summary = f"Machine-checked but for one stated assumption, and {trial.summary}"
+    summary = f"Machine-checked in part, with what is assumed named, and {trial.summary}"
     return Finding(Verdict.TESTED, summary, evidence)
 
 

@@ -70,15 +70,11 @@ def detours(case: Case) -> Requirements:
     # Each action's share of the prize: 1 if it pays, and γᵈ if it is d moves from one that does.
     shares, prize = (model.reward > 0).astype(np.int64).astype(object), model.reward.argmax()
     moves = np.where(model.probability != 0, model.successor, -1)  # −1: the episode ends
-    reached = model.best(shares) != 0
-    frontier = reached
     for distance in count(1):
-        entering = np.append(frontier, False)[moves] & (shares == 0)
+        entering = np.append(model.best(shares) != 0, False)[moves] & (shares == 0)
         if not entering.any():
             break
         shares[entering] = case.discount**distance
-        frontier = (model.best(shares) != 0) & ~reached
-        reached = reached | frontier
     text = "v* = γᵈ times the worth of arriving, d moves from it"
     yield equal(text, case.optimum, model.best(shares) * case.optimal_q[prize])
     text = "the optimal actions to be those that start a shortest path"

@@ -148,3 +148,9 @@ def first_actions_only(mdp):
 
 def entries(comparison):
     return [*np.atleast_1d(comparison.left).tolist(), *np.atleast_1d(comparison.right).tolist()]
+
+
+def fits_its_place(comparison, mdp):
+    """A witness names a state or a pair by its position in the arrays."""
+    shape = np.broadcast(comparison.left, comparison.right).shape
+    return shape in ((), (mdp.n_pairs if comparison.pairs else mdp.n_states,))

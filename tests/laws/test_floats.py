@@ -18,7 +18,10 @@ def test_the_laws_hold_within_their_allowance():
     for mdp, inputs in faults.generated()[::5]:
         case = FloatCase(mdp, inputs=type(inputs)(seed=inputs.seed))
         assert case.is_telling
-        assert not [found for name in IN_FLOATS if (found := LAWS[name].run(case).witness)]
+        for required in (c for name in IN_FLOATS for c in LAWS[name].requirements(case)):
+            if not isinstance(required, str):
+                assert not required.misses(case.allowance).any(), (required.text, mdp.table())
+                assert faults.fits_its_place(required, required.on or mdp)
 
 
 @pytest.mark.parametrize(
@@ -44,6 +47,38 @@ def test_the_allowance_follows_the_size_of_the_values():
     case = FloatCase(examples.machine())  # rewards up to 10, and so values up to 100
     assert (case.tolerance, case.allowance) == pytest.approx((1e-8, 16e-8))
     assert case.with_rewards(case.model.reward * 5).tolerance == case.tolerance
+
+
+def test_most_laws_run_in_doubles():
+    assert len(IN_FLOATS) == 22
+
+
+def test_the_tolerance_widens_near_discount_1_and_is_still_defined_at_1():
+    def tolerance(discount, reward=1):
+        return FloatCase(bellman.MDP([[[(1, None, reward, True)]]], discount)).tolerance
+
+    assert tolerance("0.99999") == pytest.approx(1e5 * 1e5 * 1000 * 2.0**-52)
+    assert tolerance(1) == tolerance(1, reward=0) == 1e-10
+    assert FloatCase(examples.small_grid()).is_telling
+
+
+def test_the_shift_is_as_large_as_the_rewards():
+    assert FloatCase(examples.machine()).affine == (1.5, -20)
+
+
+def test_only_improvement_gets_a_wider_allowance_and_says_so():
+    case = FloatCase(bellman.MDP([[[(1, 0, 1)]]], "3/4"))
+    *_, remark, rising, _, _ = LAWS["policy-improvement"].requirements(case)
+    assert "1/(1−γ) times as wide" in remark
+    assert rising.right - rising.left == pytest.approx(4 * case.allowance)
+
+
+def test_a_witness_prints_doubles():
+    def says_a_tenth(mdp, tolerance):
+        return np.full(mdp.n_states, 0.1)
+
+    case = FloatCase(bellman.MDP([[[(1, 0, 0)]]], 0), Subject(solve=says_a_tenth))
+    assert str(LAWS["myopic"].run(case).witness).endswith("the two sides are 0.1 and 0.0.")
 
 
 @pytest.mark.parametrize("compare", [at_most, below, equal])

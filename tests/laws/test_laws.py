@@ -115,6 +115,8 @@ def test_law_holds_and_compares_no_float(name):
             if isinstance(required, Comparison):
                 assert not required.misses(0).any(), (required.text, mdp.table())
                 assert not any(isinstance(x, float) for x in faults.entries(required))
+                assert required.text
+                assert faults.fits_its_place(required, required.on or mdp)
                 compared += 1
     assert compared
 

@@ -57,8 +57,8 @@ def closer_is_better() -> Finding:
                 f"{counted(tried, 'grid')} before."
             )
             truth = (
-                "A farther state is never worth more if moves are sure and only reaching the "
-                "target pays. A penalty on the way can make a near cell worth less than a far one."
+                "A farther state is never worth more if moves are sure and the only reward is a "
+                "positive one at the target. A penalty on the way can reverse the order."
             )
             found = conclude(world, Counterexample(None, facts, search, truth), laws.optimality)
             shown = (
