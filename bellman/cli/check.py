@@ -21,7 +21,7 @@ from bellman.model.column import Column
 from bellman.model.numbers import ULPS, exact, to_float
 from bellman.model.text import decimal_text, quote
 from bellman.solvers import Judgement, check
-from bellman.solvers.exact import judge as judge_exactly
+from bellman.solvers import exact as solver
 
 _FLOAT_ROUNDING = 1e-12  # of the largest value: what a sound solver in doubles may be out by
 _FINER = 8
@@ -66,7 +66,8 @@ class _Verdict:
 
     @cached_property
     def name(self) -> str:
-        if self.judgement.optimal:
+        # Floats that own to an error are not called optimal for landing next to v*.
+        if self.judgement.optimal and not self._misreading():
             return "optimal"
         if not any(self.bounds):
             return "undecided" if self.judgement.optimal is None else "not_optimal"
@@ -117,7 +118,7 @@ class _Verdict:
         return "\n".join([self._headline(), *figures, *self._advice()])
 
     def _headline(self) -> str:
-        if not any(self.bounds) or self.judgement.optimal:
+        if not any(self.bounds) or self.name == "optimal":
             return str(self.judgement).splitlines()[0]
         limits = " and ".join(dict.fromkeys(decimal_text(bound, 3) for bound in self.bounds))
         whose = f"the bounds that it claims ({limits})" if self.is_claimed else f"{limits}"
@@ -159,17 +160,19 @@ class _Verdict:
 
 
 def _decide(mdp: MDP, answer: Answer, is_claimed: bool) -> _Verdict:
-    """A large model is judged in floats first, and more finely only if that leaves it open."""
-    verdict = _Verdict(answer, check(mdp, answer.values, answer.policy), is_claimed)
-    if not verdict.is_open:
-        return verdict
-    if any(verdict.bounds):
-        return _refined(mdp, verdict)
-    if answer.values and answer.values.epsilon and not answer.claims_exact:
-        return verdict
-    print("Floats cannot decide, so solving exactly. --tolerance is quicker.", file=sys.stderr)
-    policy = None if answer.policy is None else read_policy(mdp, answer.policy)
-    return replace(verdict, judgement=judge_exactly(mdp, answer.values, policy))
+    """Bounds on a large model are tried in floats first, and more finely if that leaves it open."""
+    values, policy = answer.values, answer.policy
+    if not (answer.error_bound or answer.policy_loss_bound) or solver.is_practical(mdp):
+        return _Verdict(answer, check(mdp, values, policy), is_claimed)
+    from bellman.solvers import floats
+
+    verdict = _Verdict(answer, floats.judge(mdp, values, policy, None), is_claimed)
+    if verdict.is_open and any(verdict.bounds):
+        verdict = _refined(mdp, verdict)
+    if verdict.name == "undecided" and solver.is_affordable(mdp):
+        mixtures = None if policy is None else read_policy(mdp, policy)
+        return replace(verdict, judgement=solver.judge(mdp, values, mixtures))
+    return verdict
 
 
 def _refined(mdp: MDP, verdict: _Verdict) -> _Verdict:

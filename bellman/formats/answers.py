@@ -25,7 +25,6 @@ class Answer(NamedTuple):
     policy: list[Any] | None = None
     error_bound: Fraction = Fraction(0)  # what the answer claims of its values
     policy_loss_bound: Fraction = Fraction(0)  # and of its policy
-    claims_exact: bool = False
     notes: tuple[str, ...] = ()
 
 

@@ -31,7 +31,7 @@ FLAGS = {
 _WHOLE_CELL = re.compile(rf"({WHOLE.pattern})(?:\.0+)?")
 _SPECIAL_STARTS = tuple("=+-@#")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([., '’\u202f])[0-9]{3}(?:\2[0-9]{3})*+)(.*)")
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([., '’\u202f])\d{3}(?:\1\d{3})*+(?:([.,])\d+)?")
 _NARROW = {ord(char) + 0xFEE0: char for char in "0123456789+-./,%"} | {0xA0: " ", 0x2212: "-"}
 _CURRENCY = "$€£¥ "
 _AMOUNT = re.compile(r"([+-]?)[$€£¥] *+(.*)|(.*)[$€£¥]")
@@ -105,11 +105,15 @@ def _undecorated(cell: str) -> str:
     return f"-{text[1:-1].strip(_CURRENCY)}" if text[:1] + text[-1:] == "()" else text
 
 
-def _decimal_mark(cell: str) -> str:
-    grouped = _GROUPED.fullmatch(cell)
-    if grouped and not grouped[3][:1].isdigit():
-        cell = grouped[3]
-    return "," if "," in cell else "." if "." in cell else ""
+def _ungrouped(text: str) -> str:
+    """Without separators that can only be those of thousands: not the comma of 1,234E-03."""
+    grouped = _GROUPED.fullmatch(text)
+    return text if not grouped or grouped[1] == grouped[2] else text.replace(grouped[1], "")
+
+
+def _decimal_mark(text: str) -> str:
+    text = _ungrouped(text)
+    return "," if "," in text else "." if "." in text else ""
 
 
 def _with_point(text: str, marks: set[str]) -> str:
@@ -124,7 +128,5 @@ def _with_point(text: str, marks: set[str]) -> str:
             f"{quote(text)} is ambiguous in this file. Write {whole}{places} for thousands, or "
             f"{text}0 for a decimal."
         )
-    grouped = _GROUPED.fullmatch(text)
-    if grouped and not grouped[3][:1].isdigit() and grouped[2] not in grouped[3]:
-        text = grouped[1].replace(grouped[2], "") + grouped[3]
+    text = _ungrouped(text)
     return text.replace(",", ".") if text.count(",") == 1 and "." not in text else text

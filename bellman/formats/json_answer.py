@@ -68,7 +68,6 @@ class _Reader:
             policy=None if policy is None else self._policy(("policy",), policy),
             error_bound=document.field("error_bound", _bound, Fraction(0)),
             policy_loss_bound=document.field("policy_loss_bound", _bound, Fraction(0)),
-            claims_exact=document.field("exact", read_flag, False),
             notes=notes,
         )
 

@@ -41,6 +41,7 @@ def judge(tmp_path, capsys):
         (POOR, ["--tolerance", "3690/109"], 0, "Within 33.9."),
         (POOR, ["--tolerance", "33.85"], 1, "Not optimal, and not within"),
         (NEAR | {"error_bound": 1e-4}, [], 0, "Within the bounds that it claims"),
+        ({"values": [9550 / 109, 8050 / 109], "error_bound": 1e-9}, [], 0, "Within the bounds"),
         (NEAR | {"error_bound": 1e-5}, [], 1, "Not optimal, and not within the bounds"),
         (NEAR | {"error_bound": 1e-4}, ["--tolerance", "0"], 1, "Not optimal."),
         (NEAR | POOR | {"error_bound": 100}, [], 1, "Not optimal, and not within"),
@@ -133,10 +134,13 @@ def test_a_large_model_hides_no_small_error(judge):
     assert judge(answer, model=mdp)[1].startswith("Not optimal, and not within")
 
 
-def test_floats_on_a_large_model_are_never_called_optimal(judge):
+def test_floats_on_a_large_model_are_never_called_optimal(judge, monkeypatch):
     mdp = ring(2600).replace(discount=0.987)
     values = {"values": [float(value) for value in solve(mdp).values]}
+    assert judge(values, "--tolerance", "1e-30", model=mdp)[1].startswith("Not optimal")
+    monkeypatch.setattr("bellman.solvers.exact.is_affordable", lambda mdp: False)
     status, said = judge(values, model=mdp)
     assert (status, said.splitlines()[0]) == (1, "Too close to call.")
     assert judge(values, *said.split()[-2:], model=mdp)[0] == 0
     assert judge(values, "--tolerance", "1e-30", model=mdp)[0] == 1
+    assert judge(values | {"error_bound": 1e-14}, model=mdp)[1].count("as far as floats can tell")

@@ -88,6 +88,24 @@ def test_a_mistake_is_named_with_its_line(tmp_path, text, message):
         loaded(tmp_path, "m.csv", text)
 
 
+@pytest.mark.parametrize(
+    ("cell", "meaning"),
+    [
+        ("1,234E-03", "0.001234"),
+        ("1.234e2", "123.4"),
+        ("12,345%", "0.12345"),
+        ("1,234", "1.234"),
+        ("1,2345", "1.2345"),
+        ("-1.234.567", "-1234567"),
+        ("1 234,5 €", "1234.5"),
+        ("1'234.5", "1234.5"),
+    ],
+)
+def test_a_decimal_mark_is_not_taken_for_thousands(tmp_path, cell, meaning):
+    text = f"{HEADER.replace(',', ';')}s;a;s;1,0;{cell}"
+    assert loaded(tmp_path, "m.csv", text).outcomes("s", "a")[0].reward == Fraction(meaning)
+
+
 def test_craams_table_is_put_in_numerical_order(tmp_path):
     text = (
         '"idaction","idstatefrom","idstateto","reward","probability"\n'

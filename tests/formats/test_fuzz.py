@@ -42,7 +42,7 @@ def mutated_archive(data, rng):
         for name in old.namelist():
             member = bytearray(old.read(name))
             if name == victim:
-                place = rng.randrange(rng.choice([8, 128, 128]), len(member))
+                place = rng.randrange(min(rng.choice([8, 128, 128]), len(member) - 1), len(member))
                 member[place] = rng.choice(b'\0\1\2\x7f\x80\xff019"[,iuf')
             new.writestr(name, member)
     return result.getvalue()
