@@ -13,7 +13,7 @@ import numpy as np
 from bellman.errors import InputError
 from bellman.model import distribution
 from bellman.model.arrays import read_arrays, read_pairs
-from bellman.model.column import Column
+from bellman.model.column import Column, RawNumbers
 from bellman.model.display import html_table
 from bellman.model.floats import FloatForm, float_form
 from bellman.model.graph import NOWHERE, Graph, Label
@@ -23,7 +23,7 @@ from bellman.model.table import Parts, gymnasium_table, read_table
 from bellman.model.text import counted, decimal_text, label_text, number_text, quote
 
 # Above this many transitions, reading every double exactly is too slow to do in passing.
-_QUICK_TO_READ = 100_000
+_QUICK_TO_READ = 20_000
 
 
 class Outcome(NamedTuple):
@@ -98,15 +98,24 @@ class MDP:
             parts.probabilities, lambda i, why: graph.outcome_error(i, f"the probability {why}")
         )
         distribution.validate(graph, probabilities)
-        blame = graph.pair_error if len(parts.rewards) == len(graph.action) else graph.outcome_error
-        rewards = Column.read(parts.rewards, lambda i, why: blame(i, f"the reward {why}"))
+        rewards = _read_rewards(graph, parts.rewards)
         vars(self).update(graph=graph, probabilities=probabilities, rewards=rewards)
         vars(self).update(discount=discount, minimize=bool(minimize))
+        if self.n_transitions > _QUICK_TO_READ and probabilities.holds_doubles:
+            self.floats  # noqa: B018  (while the arrays are still in the cache)
 
-    def replace(self, *, discount: Any = None, minimize: bool | None = None) -> Self:
-        """The same transitions with another discount, or with their rewards read as costs."""
+    def replace(
+        self, *, discount: Any = None, minimize: bool | None = None, rewards: Any = None
+    ) -> Self:
+        """The same transitions with another discount, sense, or reward for each pair in order."""
         copy = type(self).__new__(type(self))
-        vars(copy).update(self.__getstate__() if minimize is not None else vars(self))
+        keeps_forms = minimize is None and rewards is None
+        vars(copy).update(vars(self) if keeps_forms else self.__getstate__())
+        if rewards is not None:
+            if len(rewards) != self.n_pairs:
+                pairs = counted(self.n_pairs, "state-action pair")
+                raise InputError(f"Found {len(rewards)} rewards for {pairs}. Give one for each.")
+            vars(copy)["rewards"] = _read_rewards(self.graph, rewards)
         if discount is not None:
             vars(copy)["discount"] = read_discount(discount)
         if minimize is not None:
@@ -273,6 +282,11 @@ class MDP:
         )
         header = ("state", "action", "next", "probability", "cost" if self.minimize else "reward")
         return html_table(f"MDP: {self}", header, rows)
+
+
+def _read_rewards(graph: Graph, raw: RawNumbers) -> Column:
+    blame = graph.pair_error if len(raw) == len(graph.action) else graph.outcome_error
+    return Column.read(raw, lambda index, why: blame(index, f"the reward {why}"))
 
 
 def require_model(mdp: object) -> None:

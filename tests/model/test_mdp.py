@@ -67,6 +67,7 @@ def test_models_that_differ_are_unequal():
     assert mdp != mdp.replace(discount=0.5)
     assert mdp != mdp.replace(minimize=True)
     assert mdp != MDP.from_arrays(P, R + 1e-9, 0.9)
+    assert mdp.replace(rewards=R.ravel() + 1) == MDP.from_arrays(P, R + 1, 0.9)
     assert mdp == pickle.loads(pickle.dumps(mdp))
 
 

@@ -17,6 +17,8 @@ import tomllib
 from collections import Counter
 from pathlib import Path
 
+from undecorate import undecorate
+
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
 CAUGHT = {"killed", "timeout", "segfault"}
@@ -41,6 +43,8 @@ def main():
 def lay_out(target):
     for source in ("bellman", "proofs/bellman_proofs", "tests"):
         shutil.copytree(ROOT / source, Path(source).name)
+    if target.get("undecorate"):
+        undecorate(target["source"])
     settings = {
         "source_paths": ["bellman"],
         "only_mutate": target["source"],

@@ -1,0 +1,57 @@
+"""What every command shares: exit codes, one message for bad input, and a light start."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from bellman.cli import COMMANDS, main
+
+HEAVY = {"cvc5", "hypothesis", "matplotlib", "numba", "scipy", "sympy", "z3"}
+
+
+def python(*words, **environment):
+    command = [sys.executable, *words]
+    return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_has_help(command, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert f"usage: bellman {command}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        (["gym:FrozenLake-v1"], "--discount"),
+        (["gym:Nothing-v1", "--discount", "0.9"], "'Nothing-v1'"),
+        (["example:forest", "--discount", "1.5"], "1.5"),
+        (["missing.json"], "missing.json"),
+    ],
+)
+def test_bad_input_is_one_line_and_exit_2(words, said, capsys):
+    assert main(["solve", *words]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert said in line
+
+
+def test_an_ascii_terminal_is_no_crash():
+    done = python("-m", "bellman", "solve", "example:cliff", PYTHONIOENCODING="ascii")
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import bellman; bellman.MDP, bellman.solve, bellman.parametrize_with_checks",
+        "from bellman.cli import main; main(['solve', 'example:frozen-lake'])",
+        "from bellman.cli import main; main(['solve', 'example:forest', '--tolerance', '1e-6'])",
+    ],
+)
+def test_small_jobs_load_nothing_heavy(code):
+    done = python("-c", f"{code}; import sys; print(*sys.modules)")
+    assert "bellman" in (loaded := done.stdout.split()), done.stderr
+    assert HEAVY.isdisjoint(loaded)
