@@ -169,8 +169,8 @@ def term_of(value: Value, wanted: Type) -> Term:
     if isinstance(value, Expression):
         term = value.term
     else:
-        require(type(value) in (int, Fraction), f"{value!r} is not an exact number")
-        term = Term(Number(Fraction(value), Type(wanted.sort)))
+        require(type(value) in (int, Fraction), f"a {type(value).__name__} is not an exact number")
+        term = Term(Number(Fraction(value), INT if wanted.sort == "Int" else REAL))
     if term.type == INT and wanted.sort == "Real":
         term = Term("to_real", term)
     return term if term.type.arity else _abstract_all(_PLACEHOLDERS[: wanted.arity], term)

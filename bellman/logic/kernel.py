@@ -46,6 +46,7 @@ def formula_of(theorem: Theorem) -> Term:
 @cache
 def by_definition(symbol: Defined) -> Theorem:
     """A defined symbol equals its body."""
+    require(type(symbol) is Defined, "this is not a defined symbol")
     call, body = Term(symbol, *map(as_term, symbol.parameters)), symbol.body
     if symbol.previous is not None and symbol.counter is not None:
         earlier = one_less(call, symbol.counter)

@@ -41,10 +41,10 @@ class Fact:
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """A step of a proof, as it was checked."""
+    """A step of a proof: the theorem that it gave, or the counter of the induction it began."""
 
     prose: str
-    claim: Term
+    basis: Theorem | Variable
     cites: tuple["Lemma", ...]
 
 
@@ -130,7 +130,7 @@ class Proof:
         self.counter = counter.variable
         name = self.counter.name
         prose = f"By induction on {name}: if {name} is positive, assume the lemma for {name} − 1."
-        self.lines.append(Line(prose, induction_hypothesis(self.lemma.statement, self.counter), ()))
+        self.lines.append(Line(prose, self.counter, ()))
 
     def step(
         self,
@@ -188,5 +188,5 @@ class Proof:
         premises += search.instances(goal, premises)
         theorem = by_solvers(goal, premises, ALGEBRA if algebra else LINEAR)
         lemmas = dict.fromkeys(fact.lemma for fact in facts if fact.lemma)
-        self.lines.append(Line(prose, claim, tuple(lemmas)))
+        self.lines.append(Line(prose, theorem, tuple(lemmas)))
         return Fact(theorem, claim=claim)

@@ -60,7 +60,12 @@ MAX = define_recursively(
     step=lambda so_far: choose(so_far < f(k - 1), f(k - 1), so_far),
 )
 POWER = define_recursively(
-    "power", [x, k], "A power.", on=k, base=real(1), step=lambda so_far: x * so_far
+    "power",
+    [x, k],
+    "A power. It is 1 for every k ≤ 0.",
+    on=k,
+    base=real(1),
+    step=lambda so_far: x * so_far,
 )
 NORM = define(
     "norm", [f], MAX(function(i, abs(f(i))), n), "The largest absolute entry of a vector."

@@ -20,6 +20,7 @@ from bellman.logic.terms import (
     BOOL,
     INT,
     LAMBDA,
+    REAL,
     Defined,
     Number,
     Term,
@@ -86,6 +87,7 @@ class _Printed(NamedTuple):
 @cache
 def symbols(term: Term) -> tuple[Variable | Defined, ...]:
     """The symbols of a term and of its definitions, each after those that its definition uses."""
+    require(type(term) is Term, "this is not a term")
     found = [symbol for argument in term.arguments for symbol in symbols(argument)]
     if isinstance(head := term.head, Defined):
         found += [*head.parameters, *(s for s in symbols(head.body) if s is not head.previous)]
@@ -146,7 +148,7 @@ def _special_form(term: Term) -> tuple[str | None, tuple[Term, ...]]:
     if head == "not" and arguments[0].head == "=" and arguments[0].arguments[0].type != BOOL:
         return "differs", arguments[0].arguments
     if head == "ite" and term.type != BOOL:
-        zero, value = Term(Number(Fraction(0), term.type)), arguments[1]
+        zero, value = Term(Number(Fraction(0), INT if term.type == INT else REAL)), arguments[1]
         if arguments == (Term("<=", zero, value), value, Term("-", zero, value)):
             return "abs", (value,)
     return head if isinstance(head, str) else None, arguments
@@ -239,6 +241,8 @@ def _bracket(part: _Printed, level: int) -> _Printed:
 
 def _form(name: str, *parts: _Printed) -> _Printed:
     level, places, text, latex = _FORMS[name]
+    if name in ("*", "/", "power") and parts[0].text.endswith("]"):
+        places = (ATOM + 1, *places[1:])  # Or a Σ or max could seem to take in what follows.
     bracketed = [_bracket(part, place) for part, place in zip(parts, places, strict=True)]
     texts = iter([part.text for part in bracketed])
     # The bar of a fraction brackets its parts.

@@ -55,7 +55,8 @@ class ClaimProof:
     those that it uses. `lemmas` are the results on the way, each after those that it cites, and
     `auxiliary_definitions` are those that only the lemmas and steps use. `obligations` counts the
     distinct formulas that both solvers confirmed. `variables` says what the free variables of the
-    theorems range over. All of these are empty if there is a `failure`.
+    theorems range over, and `auxiliary_variables` what those of the definitions and lemmas do.
+    All of these are empty if there is a `failure`.
 
     `assumed` says in words what part of the claim the theorems leave open, if any.
     """
@@ -69,6 +70,7 @@ class ClaimProof:
     auxiliary_definitions: tuple[Definition, ...] = ()
     obligations: int = 0
     variables: tuple[Formula, ...] = ()
+    auxiliary_variables: tuple[Formula, ...] = ()
 
     @property
     def proved(self) -> bool:

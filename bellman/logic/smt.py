@@ -11,7 +11,7 @@ formulas satisfies the script too: `unsat` carries back to the formulas, and `sa
 from collections.abc import Hashable, Sequence
 from functools import cache
 
-from bellman.logic.terms import INT, SCALARS, Number, Term, require
+from bellman.logic.terms import INT, SCALARS, Number, Term, is_closed, require
 
 LINEAR, ALGEBRA = "QF_UFLIRA", "QF_NRA"
 # A step takes milliseconds. The limit only ends a hopeless search, however busy the machine is.
@@ -21,6 +21,7 @@ TIME_LIMIT_MS = 120_000
 def script(formulas: Sequence[Term], logic: str) -> str:
     """SMT-LIB commands that assert the formulas. No name chosen by a user enters them."""
     require(type(logic) is str and logic in (LINEAR, ALGEBRA), "unknown logic")
+    require(all(map(is_closed, formulas)), "a formula is a closed term")
     lines = [f"(set-logic {logic})"]
     unknowns: dict[Hashable, str] = {}
 

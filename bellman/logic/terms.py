@@ -31,6 +31,7 @@ class Type(NamedTuple):
 
 BOOL, INT, REAL = SCALARS = Type("Bool"), Type("Int"), Type("Real")
 LAMBDA = "λ"
+LITERAL_BITS = 2048  # Python may refuse to write out a longer integer.
 SIGNATURES: Mapping[tuple[object, ...], Type] = {
     ("not", BOOL): BOOL,
     ("to_real", INT): REAL,
@@ -153,9 +154,10 @@ class Term(Sealed):
     loose: int
 
     def __new__(cls, head: Head, *arguments: "Term") -> "Term":
+        require(_is_genuine(head), "a head is an operator, a symbol or a short, exact number")
+        require(all(type(each) is Term for each in arguments), "an argument is not a term")
         if (known := _TERMS.get((head, arguments))) is not None:
             return known
-        require(all(type(each) is Term for each in arguments), "an argument is not a term")
         kind = _type_of(head, [each.type for each in arguments])
         own = [head] if isinstance(head, Variable) else []
         free = frozenset(own).union(*[each.free for each in arguments])
@@ -166,23 +168,28 @@ class Term(Sealed):
         return _TERMS.setdefault((head, arguments), term)
 
 
+def _is_genuine(head: object) -> bool:
+    """Only exact types will do: a lookalike could equal one head and behave like another."""
+    if type(head) is Bound:
+        return type(head.distance) is int and head.distance >= 0
+    if type(head) is Number and type(head.value) is Fraction:
+        parts = head.value.numerator, head.value.denominator
+        plain = all(type(part) is int and part.bit_length() <= LITERAL_BITS for part in parts)
+        return plain and (head.type is REAL or (head.type is INT and head.value.denominator == 1))
+    return any(type(head) is kind for kind in (str, Variable, Defined))
+
+
 def _type_of(head: Head, given: list[Type]) -> Type:
-    if type(head) is str and (head, *given) in SIGNATURES:
+    if (head, *given) in SIGNATURES:
         return SIGNATURES[(head, *given)]
-    if type(head) is str and head == LAMBDA and len(given) == 1:
+    if head == LAMBDA and len(given) == 1:
         return Type(given[0].sort, given[0].arity + 1)
-    if type(head) is Variable and given == [INT] * head.type.arity:
+    if isinstance(head, Variable) and given == [INT] * head.type.arity:
         return Type(head.type.sort)
-    if type(head) is Defined and given == [each.type for each in head.parameters]:
+    if isinstance(head, Defined) and given == [each.type for each in head.parameters]:
         return head.body.type
-    if type(head) is Bound and not given and type(head.distance) is int and head.distance >= 0:
-        return INT
-    exact = type(head) is Number and not given and type(head.value) is Fraction
-    if exact and isinstance(head, Number):
-        if head.type == REAL:
-            return REAL
-        if head.type == INT and head.value.denominator == 1:
-            return INT
+    if isinstance(head, Number | Bound) and not given:
+        return head.type if isinstance(head, Number) else INT
     raise RejectedError(f"{getattr(head, 'name', head)} cannot be applied to {given}")
 
 
@@ -210,6 +217,7 @@ def abstract(variable: Variable, body: Term) -> Term:
 
 def apply(function: Term, argument: Term) -> Term:
     """The value of `function` at `argument`."""
+    require(type(function) is type(argument) is Term, "an argument is not a term")
     require(function.head == LAMBDA and argument.type == INT, "a function takes an integer")
     return _unbind(function.arguments[0], argument, 0)
 
@@ -224,6 +232,7 @@ def as_term(variable: Variable) -> Term:
 
 def substitute(term: Term, values: Mapping[Variable, Term]) -> Term:
     """Replace free variables, all at once."""
+    require(type(term) is Term, "an argument is not a term")
     values = dict(values)
     for variable, value in values.items():
         require(type(variable) is Variable, "only a variable can be replaced")

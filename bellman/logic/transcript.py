@@ -1,11 +1,11 @@
 """From checked lemmas to the record that people read. Trusted, along with the printer."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from typing import TypeVar
 
 from bellman.logic import printer, record
-from bellman.logic.kernel import Theorem, by_definition, formula_of
+from bellman.logic.kernel import Theorem, by_definition, formula_of, induction_hypothesis
 from bellman.logic.lemma import Lemma
 from bellman.logic.record import ClaimProof, Formula
 from bellman.logic.terms import BOOL, Defined, RejectedError, Term, Variable, as_term, conjuncts
@@ -22,11 +22,13 @@ def transcribe(claim: str, theorems: Sequence[Lemma], assumed: str | None = None
     """Check the theorems of a claim and all that they need, and print what was checked."""
     try:
         formulas = [formula_of(each.theorem) for each in theorems]
-        printer.require_clear_names(formulas)
         lemmas = _in_order(theorems, _cited)
         stated = _definitions(formulas)
         on_the_way = [formula_of(each.theorem) for each in lemmas]
-        on_the_way += [line.claim for each in lemmas for line in each.proof.lines]
+        on_the_way += [step for each in lemmas for step in _claims(each)]
+        printer.require_clear_names(on_the_way)
+        free = {variable for formula in formulas for variable in formula.free}
+        others = {each for term in on_the_way for each in printer.symbols(term)} - free
         return ClaimProof(
             claim,
             assumed=assumed,
@@ -37,7 +39,8 @@ def transcribe(claim: str, theorems: Sequence[Lemma], assumed: str | None = None
                 _definition(each) for each in _definitions(on_the_way) if each not in stated
             ),
             obligations=len(obligations(theorems)),
-            variables=_ranges({variable for formula in formulas for variable in formula.free}),
+            variables=_ranges(free),
+            auxiliary_variables=_ranges({each for each in others if isinstance(each, Variable)}),
         )
     except RejectedError as error:
         return ClaimProof(claim, failure=str(error))
@@ -85,17 +88,32 @@ def _definitions(terms: Iterable[Term]) -> list[Defined]:
     return [symbol for symbol in found if isinstance(symbol, Defined)]
 
 
+def _claims(lemma: Lemma) -> Iterator[Term]:
+    """What each step proved, less the assumptions that the reader has been shown by then."""
+    statement = formula_of(lemma.theorem)
+    assumptions = list(statement.arguments[:1]) if statement.head == "=>" else []
+    for line in lemma.proof.lines:
+        if isinstance(line.basis, Variable):
+            claim = induction_hypothesis(statement, line.basis)
+            assumptions.insert(0, claim)
+        else:
+            claim = formula_of(line.basis)
+            for assumption in assumptions:
+                if claim.head == "=>" and claim.arguments[0] is assumption:
+                    claim = claim.arguments[1]
+        yield claim
+
+
 @cache
 def _lemma(lemma: Lemma) -> record.Lemma:
     steps = tuple(
-        record.Step(line.prose, _statement(line.claim), tuple(each.name for each in line.cites))
-        for line in lemma.proof.lines
+        record.Step(line.prose, _statement(claim), tuple(each.name for each in line.cites))
+        for line, claim in zip(lemma.proof.lines, _claims(lemma), strict=True)
     )
     return record.Lemma(lemma.name, lemma.prose, _statement(formula_of(lemma.theorem)), steps)
 
 
 def _statement(formula: Term) -> record.Statement:
-    printer.require_clear_names([formula])
     given, shown = formula.arguments if formula.head == "=>" else (None, formula)
     hypotheses = tuple(map(printer.formula, conjuncts(given))) if given else ()
     return record.Statement(hypotheses, tuple(map(printer.formula, conjuncts(shown))))
@@ -106,9 +124,10 @@ def _definition(symbol: Defined) -> record.Definition:
     call, body = formula_of(by_definition(symbol)).arguments
     sign = Formula(" ⇔", r" \Leftrightarrow") if call.type == BOOL else Formula(" =", " =")
     first, *others = conjuncts(body)
+    is_bare = not others and first.head not in ("=>", "=")
     lines = [
         _joined(printer.formula(call, printer.OR), sign),
-        printer.formula(first, printer.AND if others else printer.OPEN),
+        printer.formula(first, printer.OPEN if is_bare else printer.AND),
         *(_joined(Formula("∧ ", r"\land "), printer.formula(each, printer.AND)) for each in others),
     ]
     return record.Definition(symbol.name, symbol.prose, tuple(lines))

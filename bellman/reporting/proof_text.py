@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rich.console import Console, ConsoleOptions, RenderableType
 from rich.text import Text
 
-from bellman.logic.record import ClaimProof, Definition, Lemma, Statement
+from bellman.logic.record import ClaimProof, Definition, Formula, Lemma, Statement
 from bellman.model.text import counted
 from bellman.reporting.terminal import table
 
@@ -41,16 +41,22 @@ def details(proof: ClaimProof, *, with_lemmas: bool) -> Iterator[RenderableType]
     yield f"z3 and cvc5 both confirmed {counted(proof.obligations, 'obligation')}."
     if proof.assumed:
         yield proof.assumed
-    yield f"For all {'; '.join(each.text for each in proof.variables)}:"
+    yield f"For all {_listed(proof.variables)}:"
     for theorem in proof.theorems:
         yield from _lemma("Theorem", theorem)
     yield from _definitions("Definitions", proof.definitions)
+    if proof.auxiliary_variables:
+        yield f"\nIn definitions and lemmas: {_listed(proof.auxiliary_variables)}."
     if with_lemmas:
         yield from _definitions("Definitions for the lemmas", proof.auxiliary_definitions)
         for lemma in proof.lemmas:
             yield from _lemma("Lemma", lemma)
     elif proof.lemmas:
         yield f"\nAdd --lemmas to see the {counted(len(proof.lemmas), 'lemma')} on the way."
+
+
+def _listed(formulas: Iterable[Formula]) -> str:
+    return "; ".join(each.text for each in formulas)
 
 
 def _verdict(proof: ClaimProof) -> Text:

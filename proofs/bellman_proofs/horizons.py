@@ -1,11 +1,11 @@
 """Finite horizons, and policies that remember the time or the whole history."""
 
-from bellman.logic.expression import define, define_recursively, function, variables
+from bellman.logic.expression import choose, define, define_recursively, function, variables
 from bellman.logic.lemma import Proof, lemma
 from bellman.logic.notation import every, norm, power, total, within
 from bellman_proofs.improvement import greedy_reaches_backup
 from bellman_proofs.iteration import entries_converge, iterate
-from bellman_proofs.letters import Π, N, P, a, i, j, k, m, n, r, s, t, u, v, γ, ε, π
+from bellman_proofs.letters import Π, N, P, a, i, j, k, m, n, r, s, t, v, γ, ε
 from bellman_proofs.model import (
     MDP,
     Dynamics,
@@ -42,14 +42,11 @@ earned = define_recursively(
         a, Π(i, s, a) * (r(s, a) + γ * total(t, P(s, a, t) * later(Z(i, s, a, t), t)))
     ),
 )
-planned = define_recursively(
-    "planned",
-    [Π, v, k, s],
-    "The expected discounted return of k steps, and then the values v, when the policy Π(j) is "
-    "followed with j more steps to come.",
-    on=k,
-    base=v(s),
-    step=lambda later: Tπ(Π(k - 1), later, s),
+countdown = define(
+    "countdown",
+    [i, s, a, t],
+    choose(i <= 0, 0, i - 1),
+    "A memory that counts the steps that are left.",
 )
 
 
@@ -90,35 +87,44 @@ def backward_induction_is_unbeaten(proof: Proof) -> None:
     )
 
 
-@lemma(given=[every(t, u(t) == v(t))], shows=[Tπ(π, u, s) == Tπ(π, v, s)])
-def policy_backup_congruent(proof: Proof) -> None:
-    """Equal values have equal backups, whatever the discount."""
-    actions = proof.step(
-        "Each action is worth the same.",
-        every(a, q(u, s, a) == q(v, s, a)),
-        weighted_sum_congruent(w=P(s, a), h=P(s, a), f=u, g=v, k=n),
-        unfold=[q],
+_plan = every(j.below(N), Greedy(Π(j + 1), iterate(v, j)))
+
+
+@lemma(given=[_plan, Policy(Π(0))], shows=[Remembers(Π, countdown, N + 1)])
+def plan_is_policy(proof: Proof) -> None:
+    """With j + 1 steps left, be greedy for j backups. That is a policy with a memory."""
+    policies = proof.step(
+        "Each memory has a policy.",
+        every(i.below(N + 1), Policy(Π(i))),
+        unfold=[Greedy],
+        at=[i - 1],
     )
-    proof.conclude(
-        "So is their mixture.",
-        actions,
-        weighted_sum_congruent(w=π(s), h=π(s), f=q(u, s), g=q(v, s), k=m(s)),
-        unfold=[Tπ],
-    )
+    proof.conclude("The count stays in range.", policies, unfold=[Remembers, countdown])
 
 
 @lemma(
-    given=[every(j, Greedy(Π(j), iterate(v, j)))],
-    shows=[every(s, planned(Π, v, k, s) == iterate(v, k, s))],
+    given=[_plan, k <= N], shows=[every(s, earned(Π, countdown, v, k, k, s) == iterate(v, k, s))]
 )
 def backward_induction_is_reached(proof: Proof) -> None:
-    """Being greedy for j backups, with j more steps to come, earns exactly k backups."""
+    """That policy earns exactly k backups of the final values."""
     proof.induct(k)
+    best_later = iterate(v, k - 1)
+    later = function(t, earned(Π, countdown, v, k - 1, countdown(k, s, a, t), t))
+    worth = r(s, a) + γ * dot(t, P(s, a), later)
+    actions = proof.step(
+        "After any first action, the later steps earn k − 1 backups.",
+        every((s, a), (k <= 0) | (worth == q(best_later, s, a))),
+        weighted_sum_congruent(w=P(s, a), h=P(s, a), f=later, g=best_later, k=n),
+        unfold=[q, countdown],
+    )
     proof.conclude(
-        "The later steps earn k − 1 backups, and the first is greedy for them.",
-        policy_backup_congruent(π=Π(k - 1), u=planned(Π, v, k - 1), v=iterate(v, k - 1)),
-        greedy_reaches_backup(π=Π(k - 1), v=iterate(v, k - 1)),
-        unfold=[planned, iterate],
+        "The first step is greedy for them.",
+        actions,
+        weighted_sum_congruent(
+            w=Π(k, s), h=Π(k, s), f=function(a, worth), g=q(best_later, s), k=m(s)
+        ),
+        greedy_reaches_backup(π=Π(k), v=best_later),
+        unfold=[earned, iterate, Tπ],
     )
 
 
@@ -131,7 +137,8 @@ _remembering = [MDP, Remembers(Π, Z, N)]
     shows=[every((_memory, s), earned(Π, Z, 0, k, i, s) <= v_star(s) + power(γ, k) * _size)],
 )
 def memory_does_not_help(proof: Proof) -> None:
-    """Whatever a policy remembers, its first k steps earn at most v* and a tail that vanishes."""
+    """Whatever a policy remembers, its first k steps earn at most v* and a tail that vanishes.
+    There are finitely many histories of k steps, so N states of memory can hold them all."""
     proof.conclude(
         "It earns at most k backups of 0, and those approach v*.",
         basics,
@@ -145,5 +152,5 @@ def memory_does_not_help(proof: Proof) -> None:
     shows=[every((_memory, s), earned(Π, Z, 0, k, i, s) <= v_star(s) + ε)],
 )
 def memory_does_not_help_in_the_limit(proof: Proof) -> None:
-    """So its return, the limit of these, is at most v*."""
+    """So its return, taken as the upper limit (lim sup) of these, is at most v*."""
     proof.conclude("The powers of γ vanish.", basics, memory_does_not_help, powers_vanish(x=_size))

@@ -112,6 +112,7 @@ THEOREMS: Mapping[str, tuple[Lemma, ...]] = {
     ),
     "finite-horizon": (
         horizons.backward_induction_is_unbeaten,
+        horizons.plan_is_policy,
         horizons.backward_induction_is_reached,
         improvement.greedy_policy_exists,
     ),
@@ -130,8 +131,8 @@ THEOREMS: Mapping[str, tuple[Lemma, ...]] = {
     "performance-difference": (occupancy.performance_difference,),
     "simulation-lemma": (
         simulation.simulation_lemma,
-        simulation.simulation_by_values,
         simulation.simulation_of_optimum,
+        simulation.simulation_by_values,
     ),
     "lp-duality": (
         linear_programs.optimum_is_feasible,

@@ -112,7 +112,7 @@ _apart = abs(vπ(π, s).where(**_other) - vπ(π, s))
 )
 def simulation_by_values(proof: Proof) -> None:
     """If a policy's values lie within α of a centre c, the second model changes them by at most
-    (ε + γθα)/(1 − γ)."""
+    (ε + γθα)/(1 − γ). The 0 at an episode's end is one of those values."""
     step_error = ε + γ * θ * α
     ours, theirs = q(vπ(π), s), q(v, s).where(v=vπ(π), **_other)
     backup = proof.step(
@@ -153,7 +153,8 @@ def rewards_bound_values(proof: Proof) -> None:
 @lemma(given=[*_two_models, Policy(π), _rewards_in_range], shows=[every(s, _apart <= _bound)])
 def simulation_lemma(proof: Proof) -> None:
     """With rewards between x and y, the second model changes any policy's value by at most
-    ε/(1 − γ) + γθ(y − x)/(2(1 − γ)²)."""
+    ε/(1 − γ) + γθ(y − x)/(2(1 − γ)²). Where episodes end, the end's reward of 0 must lie
+    between x and y too."""
     spread = {"c": (x + y) / (2 * (1 - γ)), "α": (y - x) / (2 * (1 - γ))}
     near = proof.step(
         "The values lie within half their range of its middle.",
@@ -170,7 +171,7 @@ def simulation_lemma(proof: Proof) -> None:
     shows=[every(s, abs(v_star(s).where(**_other) - v_star(s)) <= _bound)],
 )
 def simulation_of_optimum(proof: Proof) -> None:
-    """It changes v* by no more than that."""
+    """With rewards between x and y, the same bound holds for the change in v*."""
     their_best = π_star.where(**_other)
     proof.conclude(
         "Follow each model's optimal policy in the other model.",

@@ -27,6 +27,23 @@ INDICES = variables("i j", "Int")
 scaled = define("scaled", [f, k], x * f(k) + y, "A definition with implicit parameters.")
 
 
+class Twin:
+    """Passes for an object in any dictionary, but may differ from it."""
+
+    def __init__(self, original, **changes):
+        self.original = original
+        vars(self).update(changes)
+
+    def __getattr__(self, name):
+        return getattr(self.original, name)
+
+    def __eq__(self, other):
+        return other is self.original
+
+    def __hash__(self):
+        return hash(self.original)
+
+
 class Formulas:
     def __init__(self, seed):
         self.random = Random(seed)

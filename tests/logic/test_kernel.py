@@ -24,11 +24,13 @@ from bellman.logic.kernel import (
 from bellman.logic.notation import SUM, f, i, j, k, n, x
 from bellman.logic.smt import ALGEBRA, LINEAR
 from bellman.logic.terms import ONE, ZERO, Bound, Defined, RejectedError, Term
-from tests.logic.formulas import M, y
+from tests.logic.formulas import M, Twin, y
 
 FALSE = (real(0) == 1).term
 [previous] = variables("previous", "Real")
 [earlier] = variables("earlier", "Real", 1)
+[again] = variables("again", "Bool")
+[table] = variables("table", "Real", 2)
 [whole] = variables("whole", "Int")
 
 
@@ -122,6 +124,8 @@ def recursion(base, step, counter=k):
         ([previous, k], recursion(0, previous), previous),
         ([k], recursion(0, real(whole)), whole),
         ([k], recursion(0, previous + x), previous),
+        ([k], (k <= 0) | (k == k), again),
+        ([k, i, j], recursion(0, table(i, j), i), table),
     ],
 )
 def test_unsound_definitions_are_refused(parameters, body, recursive):
@@ -134,6 +138,7 @@ def test_unsound_definitions_are_refused(parameters, body, recursive):
     "arguments",
     [
         ("bad", [SUM.defined], FALSE),
+        ("bad", [x.variable, SUM.defined], FALSE),
         ("bad", [], Term(Bound(0))),
         (None, [], FALSE),
         ("bad", [x.variable], FALSE, None, 2),
@@ -160,3 +165,23 @@ def test_induction_on_a_literal_is_refused():
     circular = Term("=>", Term("or", Term("<=", ONE, ZERO), FALSE), FALSE)
     with pytest.raises(RejectedError):
         by_induction(FALSE, ONE.head, by_solvers(circular, [], LINEAR))
+
+
+def test_a_twin_of_a_symbol_has_no_definition():
+    zero = Defined("zero", [], ZERO)
+    Term(zero)
+    for symbol in (Twin(zero, body=ONE), x.variable):
+        with pytest.raises(RejectedError, match="not a defined symbol"):
+            by_definition(symbol)
+
+
+def test_a_twin_of_a_formula_is_not_proved_by_induction():
+    step = by_solvers(step_for(k == k, k), [], LINEAR)
+    with pytest.raises(RejectedError, match="not a term"):
+        by_induction(Twin((k == k).term, head="<"), k.variable, step)
+
+
+def test_a_recursion_counts_down_the_parameter_before_its_indices():
+    body = recursion(0, earlier(i)).term
+    parameters = [x.variable, n.variable, k.variable, i.variable]
+    assert Defined("good", parameters, body, earlier.variable).counter is k.variable

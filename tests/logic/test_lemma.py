@@ -10,7 +10,7 @@ import pytest
 from bellman.logic import smt
 from bellman.logic.evaluator import evaluate
 from bellman.logic.expression import define, variables
-from bellman.logic.lemma import NotProvedError, lemma
+from bellman.logic.lemma import Line, NotProvedError, lemma
 from bellman.logic.notation import (
     SUM,
     every,
@@ -71,6 +71,7 @@ def test_the_record_holds_all_that_was_checked():
     assert (used.name, used.prose) == ("nonnegative", "A sum of nonnegative terms is nonnegative.")
     assert [each.name for each in proof.definitions] == ["all", "Positive", "sum"]
     assert [each.name for each in proof.auxiliary_definitions] == ["twice"]
+    assert texts(proof.auxiliary_variables) == ["x ∈ ℝ"]
     assert pickle.loads(pickle.dumps(proof)) == proof
 
 
@@ -204,3 +205,56 @@ def test_the_evaluator_is_exact_and_does_not_recurse_deeply():
 def test_the_evaluator_names_a_missing_value():
     with pytest.raises(RejectedError, match="no value was given for y"):
         evaluate(x + y, x=1)
+
+
+def test_an_induction_shows_what_it_assumes_and_no_more():
+    assumed, concluded = transcribe("example", [nonnegative]).theorems[0].steps
+    assert texts(assumed.statement.conclusions) == [
+        "k ≤ 0 ∨ ((∀i<k − 1: 0 ≤ f(i)) ⇒ 0 ≤ Σ_{i<k − 1}[f(i)])"
+    ]
+    assert concluded.statement.hypotheses == ()
+    assert texts(concluded.statement.conclusions) == ["0 ≤ Σ_{i<k}[f(i)]"]
+
+
+def with_line(basis, shows=(y == y,)):
+    @lemma(shows=shows)
+    def padded(proof):
+        proof.lines.append(Line("Clearly.", basis, ()))
+        proof.conclude("It is plain.")
+
+    return transcribe("example", [padded])
+
+
+def test_a_step_is_printed_only_from_a_theorem():
+    assert "not a theorem" in with_line((x < x).term).failure
+
+
+@pytest.mark.parametrize("shows", [y == y, implies(y > 0, y >= 0), every(i, f(i) >= 0) | (y == y)])
+def test_a_step_hides_no_hypothesis_but_its_lemmas(shows):
+    borrowed, _ = with_line(nonnegative.theorem, [shows]).theorems[0].steps
+    assert texts(borrowed.statement.hypotheses) == ["∀i<k: 0 ≤ f(i)"]
+
+
+def test_a_step_that_only_mentions_the_hypothesis_is_shown_in_full():
+    either = lemma(shows=[(y > 0) | (y <= 0)])(conclude_at_once)
+    borrowed, _ = with_line(either.theorem, [implies(y > 0, y >= 0)]).theorems[0].steps
+    assert texts(borrowed.statement.conclusions) == ["0 < y ∨ y ≤ 0"]
+
+
+def test_names_must_be_clear_across_steps():
+    @lemma(shows=[x == x])
+    def confusing(proof):
+        proof.step("Another x.", variables("x", "Int")[0] * 0 == 0)
+        proof.conclude("It is plain.")
+
+    assert "two meanings" in transcribe("example", [confusing]).failure
+
+
+@pytest.mark.parametrize(
+    ("body", "text"),
+    [(implies(p(0), p(1)), "(p(0) ⇒ p(1))"), (p(0) == p(1), "(p(0) ⇔ p(1))"), (x == y, "x = y")],
+)
+def test_a_definition_brackets_a_body_that_could_join_its_sign(body, text):
+    symbol = define("D", [], body, "")
+    proof = transcribe("example", [lemma(shows=[symbol == symbol])(conclude_at_once)])
+    assert texts(proof.definitions[0].lines) == ["D ⇔", text]

@@ -28,7 +28,7 @@ from bellman.logic.notation import (
     x,
 )
 from bellman.logic.terms import RejectedError
-from tests.logic.formulas import Formulas, M, g, scaled, y
+from tests.logic.formulas import Formulas, M, Twin, g, scaled, y
 
 A, B, C = variables("A B C", "Bool")
 [m] = variables("m", "Int", 1)
@@ -70,6 +70,9 @@ constant = define("constant", [], real(k), "")
         (implies(A | B, B == C), "A ∨ B ⇒ (B ⇔ C)", r"A \lor B \Rightarrow (B \Leftrightarrow C)"),
         ((A | B) & ~C & A, "(A ∨ B) ∧ ¬C ∧ A", r"(A \lor B) \land \lnot C \land A"),
         ((A & B) | (x != y), "(A ∧ B) ∨ x ≠ y", r"(A \land B) \lor x \ne y"),
+        (x == y, "x = y", "x = y"),
+        (define("XX", [], x, ""), "XX", r"\mathrm{XX}"),
+        (define("X_", [x], x, "")(starred), "X_{x*}", r"X_{{x^{\ast}}}"),
         (~(x < y), "¬(x < y)", r"\lnot (x \lt y)"),
         (A != B, "¬(A ⇔ B)", r"\lnot (A \Leftrightarrow B)"),
         (every(i, p(i)) & A, "(∀i<k: p(i)) ∧ A", r"(\forall i \lt k \colon p(i)) \land A"),
@@ -79,8 +82,8 @@ constant = define("constant", [], real(k), "")
         (some(i.below(k - 1), p(i)), "∃i<k − 1: p(i)", r"\exists i \lt k - 1 \colon p(i)"),
         (
             total(i, f(i) + x) * y,
-            "Σ_{i<k}[f(i) + x]·y",
-            r"\sum_{i \lt k} \lbrack f(i) + x \rbrack \cdot y",
+            "(Σ_{i<k}[f(i) + x])·y",
+            r"(\sum_{i \lt k} \lbrack f(i) + x \rbrack) \cdot y",
         ),
         (
             maximum(s, total(a, M(s, a))),
@@ -120,6 +123,14 @@ def test_text_and_latex(term, text, latex):
         (function(i, function(j, M(j, i))), "(i ↦ (j ↦ M(j, i)))"),
         (function(i, function(j, f(j))), "(i ↦ (j ↦ f(j)))"),
         (M + x, "M + x"),
+        (power(total(i, 1), 2), "(Σ_{i<k}[1])^2"),
+        (x * maximum(i, i) * -1, "(x·max_{i<k}[i])·(−1)"),
+        (total(i, i) / total(i, 1) + x, "(Σ_{i<k}[i])/Σ_{i<k}[1] + x"),
+        (function(i, function(j, function(k, M(k, j) + i))), "(i ↦ (j ↦ (i′ ↦ M(i′, j) + i)))"),
+        (
+            total(s, total(j.below(n), total(Index(k, n), M(s, j) + k))),
+            "Σ_{s<n}[Σ_{t<n}[Σ_{s′<n}[M(s, t) + s′]]]",
+        ),
         (f + g(k), "f + g(k)"),
         (total(i, define("i", [], x, "") + i), "Σ_{j<k}[i + j]"),
     ],
@@ -208,3 +219,8 @@ def test_different_nestings_are_printed_differently(syntax):
     printed = Counter(getattr(printer.formula(term), syntax) for term in terms)
     alike = [shown for shown, count in printed.items() if count > 1]
     assert alike == [getattr(printer.formula((A & A & A).term), syntax)]
+
+
+def test_only_terms_are_printed():
+    with pytest.raises(RejectedError, match="not a term"):
+        printer.formula(Twin(p(987).term, arguments=()))

@@ -13,7 +13,7 @@ from bellman.logic.kernel import by_solvers
 from bellman.logic.notation import POWER, f, i, implies, j, k, maximum, n, p, total, x
 from bellman.logic.smt import ALGEBRA, LINEAR
 from bellman.logic.terms import RejectedError
-from tests.logic.formulas import Formulas, M, g, y
+from tests.logic.formulas import Formulas, M, Twin, g, y
 
 SOLVERS = {"z3": smt._ask_z3, "cvc5": smt._ask_cvc5}
 
@@ -43,6 +43,8 @@ def is_proved(formula, logic):
         (implies(y != 0, x / y * y == x), False, True),
         (x / 2 + x / 2 == x, False, True),
         (real(Fraction(-3, 2)) + Fraction(1, 2) + 1 == 0, True, True),
+        (real(Fraction(-1, 2)) < 0, True, True),
+        (total(i, f(i) + 0) == total(i, f(i)), False, False),
         (integer(-3) + 3 == 0, True, True),
         (integer(1) + 1 == 2, True, True),
         (real(k + 1) == real(k) + 1, True, True),
@@ -132,7 +134,12 @@ def test_a_hopeless_search_ends_as_unknown(solver, monkeypatch):
     assert answer.startswith("unknown")
 
 
-@pytest.mark.parametrize("logic", ["ALL", "QF_NRA)(assert false"])
+@pytest.mark.parametrize("logic", ["ALL", "QF_NRA)(assert false", Twin(LINEAR)])
 def test_other_logics_are_refused(logic):
     with pytest.raises(RejectedError, match="unknown logic"):
         by_solvers((x == x).term, [], logic)
+
+
+def test_only_terms_are_translated():
+    with pytest.raises(RejectedError, match="closed term"):
+        smt.script([p(0).term, Twin(p(1).term)], LINEAR)

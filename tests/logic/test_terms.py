@@ -4,11 +4,12 @@ import copy
 import pickle
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from bellman.logic.evaluator import evaluate
-from bellman.logic.expression import Expression, function, real, variables
-from bellman.logic.notation import SUM, f, i, j, k, p, total, x
+from bellman.logic.expression import Expression, choose, function, real, variables
+from bellman.logic.notation import SUM, every, f, i, j, k, p, total, x
 from bellman.logic.terms import (
     BOOL,
     INT,
@@ -29,7 +30,7 @@ from bellman.logic.terms import (
     conjuncts,
     substitute,
 )
-from tests.logic.formulas import Formulas, M, y
+from tests.logic.formulas import Formulas, M, Twin, y
 
 LOOSE = Term(Bound(0))
 TRUE = (k == k).term
@@ -130,6 +131,13 @@ class Operator(str):
         (Number(Fraction(1), Type("Real", 1)),),
         (Number(Fraction(1), REAL), ONE),
         (None,),
+        (Number(Fraction(np.int8(-128)), REAL),),
+        (Number(Fraction(2**2048), REAL),),
+        (Number(Fraction(1, 2**2048), REAL),),
+        (Number(1, INT),),
+        (Bound(False),),
+        (Twin(x.variable),),
+        ("=", k.term, Twin(k.term)),
     ],
 )
 def test_ill_typed_terms_are_refused_every_time(parts):
@@ -145,6 +153,11 @@ def test_ill_typed_terms_are_refused_every_time(parts):
         lambda: abstract(Variable("d", "Int", 1), ONE),
         lambda: abstract(k.variable, LOOSE),
         lambda: abstract(ONE.head, ONE),
+        lambda: apply(Twin(f.term), ONE),
+        lambda: apply(function(i, x).term, Twin(ONE)),
+        lambda: substitute(Twin(ONE), {}),
+        lambda: substitute(ONE, {Twin(k.variable): ONE}),
+        lambda: real(10**5000),
         lambda: apply(x.term, ONE),
         lambda: apply(function(i, x).term, x.term),
         lambda: substitute(x.term, {x.variable: ONE}),
@@ -189,6 +202,22 @@ def test_a_function_may_be_put_for_an_argument_of_itself():
     assert total(i, SUM(inner, d(i))).where(d=function(i, i + 1)).term is (
         total(i, SUM(M(i), i + 1)).term
     )
+
+
+def test_substitution_keeps_outer_binders_apart():
+    nested = total(i, total(j, M(i, j) * i))
+    swapped = nested.where(M=function(i, function(j, M(j, i))))
+    assert swapped.term is total(i, total(j, M(j, i) * i)).term
+
+
+def test_an_argument_with_its_own_binder_can_move_under_another():
+    argument = choose(every(j, p(i + j)), i, 0)
+    result = total(i, f(argument)).where(f=function(i, total(j, M(i, j))))
+    assert result.term is total(i, total(j, M(argument, j))).term
+
+
+def test_the_longest_literal_is_accepted():
+    assert evaluate(real(2**2048 - 1)) == 2**2048 - 1
 
 
 def test_substitution_is_simultaneous():

@@ -54,6 +54,7 @@ USUAL = MODEL | {
 GREEDY = δ(best(v))
 POLICY_RUN = function(j, δ(improve(j)))
 VALUE_RUN = {"U": iterate(v), "Π": function(j, δ(best(iterate(v, j))))}
+PLAN = {"Π": function(j, δ(best(iterate(v, j - 1)))), "N": 3}
 MODIFIED_RUN = VALUE_RUN | {"z": [1, 1, 1]}
 
 # What each theorem needs beyond the usual values. An expression is evaluated on the usual ones.
@@ -100,7 +101,8 @@ CHANGES = {
     "memory_does_not_help": {"Π": POLICY_RUN},
     "memory_does_not_help_in_the_limit": {"Π": POLICY_RUN},
     "backward_induction_is_unbeaten": {"Π": POLICY_RUN, "γ": 1},
-    "backward_induction_is_reached": VALUE_RUN,
+    "plan_is_policy": PLAN,
+    "backward_induction_is_reached": PLAN,
     "q_fixed_point_is_unique": {"X": q(v_star)},
     "modified_outruns_value_iteration": MODIFIED_RUN,
     "modified_values_rise": MODIFIED_RUN,
