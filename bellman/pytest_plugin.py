@@ -53,7 +53,8 @@ def parametrize_with_checks(solver: Solver, **options: Any) -> pytest.MarkDecora
     """
     import pytest
 
-    from bellman.auditing.auditor import Auditor, Plan
+    from bellman.auditing.auditor import Auditor
+    from bellman.auditing.plan import Plan
 
     plan = Plan.of(solver, **options)
     auditor = Auditor(solver, plan)

@@ -39,7 +39,9 @@ def pymdptoolbox(
     _require(
         method, "ValueIteration", "ValueIterationGS", "PolicyIteration", "PolicyIterationModified"
     )
-    name = _name("pymdptoolbox", method, options) + ("" if values else ", policy only")
+    name = _name("pymdptoolbox", method, options) + (
+        "" if values else f", policy only, ε={tolerance:g}"
+    )
     call = _call("pymdptoolbox", method, tolerance=tolerance, values=values, **options)
     if method == "PolicyIteration":
         documented = "Documented: a positive discount, and a cap of 1,000 rounds (max_iter)."
@@ -111,9 +113,9 @@ PACKAGES: dict[str, Callable[[], list[Adapter]]] = {
         pymdptoolbox("PolicyIteration"),
         pymdptoolbox("PolicyIteration", max_iter=_NO_CAP),
         *(
-            pymdptoolbox(method, values=values)
+            pymdptoolbox(method, tolerance=tolerance, values=values)
             for method in ("ValueIteration", "ValueIterationGS", "PolicyIterationModified")
-            for values in (True, False)
+            for tolerance, values in ((1e-6, True), (0.01, False))  # its own ε is 0.01
         ),
     ],
     "quantecon": lambda: [
@@ -124,7 +126,7 @@ PACKAGES: dict[str, Callable[[], list[Adapter]]] = {
         ),
         quantecon("linear_programming"),
     ],
-    "mdpsolver": lambda: [*map(mdpsolver, ("mpi", "pi", "vi")), mdpsolver("vi", update="gs")],
+    "mdpsolver": lambda: [*map(mdpsolver, ("mpi", "pi", "vi")), mdpsolver("mpi", update="gs")],
 }
 
 

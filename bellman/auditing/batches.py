@@ -9,7 +9,8 @@ from pathlib import Path
 
 from loky import cpu_count
 
-from bellman.auditing.auditor import Auditor, Plan
+from bellman.auditing.auditor import Auditor
+from bellman.auditing.plan import Plan
 from bellman.auditing.results import Audit
 from bellman.auditing.shipping import LoadError, Solver
 from bellman.errors import InputError

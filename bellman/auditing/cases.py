@@ -11,8 +11,9 @@ from functools import lru_cache
 from typing import Any
 
 from bellman.auditing.contract import Contract
+from bellman.auditing.layouts import posed
 from bellman.auditing.questions import Question
-from bellman.model import MDP, transforms
+from bellman.model import MDP, Outcome, transforms
 from bellman.model.numbers import exact
 
 Table = list[list[list[tuple[Any, ...]]]]
@@ -102,7 +103,7 @@ def _ordinary() -> Iterator[Case]:
     yield "a short corridor", _corridor(5, "0.01"), "0.9"
     yield (
         "a corridor to the left",
-        sure([[0, 0], [1, 0], [2, 1], [3, 2]], [[1, 1]] + [["0.1", 0]] * 3),
+        sure([[0, 0], [1, 0], [2, 1], [3, 2]], [[1, 1], *[["0.1", 0]] * 3]),
         "0.9",
     )
     for rewards in (0, 1), (1, 0), (1, -1), (0, 1, 0):
@@ -130,11 +131,8 @@ def _tabular() -> Iterator[Case]:
     stop_or_go = [[[(1, 1, 2, True)], [(1, 0, 1)]], [[(1, 1, 5)], [(1, 0, 0)]]]
     yield "an end that looks better than it is", stop_or_go, "0.75"
     yield "a terminal state", [[[(1, 1, -1)], [(1, 0, -1)]], [[(1, 2, 10)]] * 2, []], "0.9"
-    yield (
-        "an ending state that converges last",
-        [[[(1, 0, 0)]], [[("0.9", 1, 1), ("0.1", 0, 0, True)]]],
-        "0.9",
-    )
+    lingering: Table = [[[(1, 0, 0)]], [[("0.9", 1, 1), ("0.1", 0, 0, True)]]]
+    yield "an ending state that converges last", lingering, "0.9"
     halves = [("0.5", 1, 2)] * 2
     yield "a successor listed twice", [[[(1, 0, 1)], [(1, 1, 0)]], [halves, halves]], "0.9"
     yield "a random reward", [[[("0.25", 0, 8), ("0.75", 0, -1)], [(1, 0, 1)]]], "0.5"
@@ -148,6 +146,8 @@ def _numerical(tolerance: Fraction) -> Iterator[Case]:
     yield "a nearer tie", _bandit(1, 1 + tolerance / 2), "0.99"
     unit = tolerance * Fraction(3, 10)
     yield "tiny rewards", sure([[0, 1], [1, 1]], [[unit, -3 * unit], [2 * unit] * 2]), "0.99"
+    detour = sure([[0, 1], [2, 2], [0, 0]], [[0, -tolerance / 2], [0, 0], [tolerance] * 2])
+    yield "a tiny gain, two steps away", detour, "0.99"
     yield "large rewards", _tangle(3, 2, 2, 1000, 9000), "0.9"
     yield "shifted rewards", _tangle(3, 2, 2, 10**5, 10**5 + 2), "0.5"
     yield "huge rewards", _bandit(10**10, 2 * 10**10), "0.5"
@@ -159,6 +159,7 @@ def _numerical(tolerance: Fraction) -> Iterator[Case]:
 def _costly(highest: Fraction) -> Iterator[Case]:
     yield "a long horizon", loops(1), highest
     yield "a long horizon, with costs", sure([[0, 1], [1, 1]], [[-1, -400], ["-0.5", -2]]), highest
+    yield "twelve states", _tangle(12, 5, 4, -5, 5), "0.9"
     yield "a corridor of 30 states", _corridor(30, "0.001"), "0.95"
     yield "40 states", _tangle(40, 3, 3, -5, 5), "0.8"
     yield "300 actions", _bandit(*(Fraction(-abs(a - 280), 10) for a in range(300))), "0.25"
@@ -167,13 +168,35 @@ def _costly(highest: Fraction) -> Iterator[Case]:
 
 
 def _questions(cases: Sequence[Case], contract: Contract) -> tuple[Question, ...]:
-    """The cases, each at the nearest discount that the contract allows, if it allows the rest."""
+    return _fitted([(name, MDP(table, discount)) for name, table, discount in cases], contract)
+
+
+def _fitted(models: Sequence[tuple[str, MDP]], contract: Contract) -> tuple[Question, ...]:
+    """Each model moved into the contract's ranges. One that is too large is left out."""
     low, high = contract.discounts
-    questions = (
-        Question(MDP(table, min(max(exact(discount), low), high)), contract, name)
-        for name, table, discount in cases
-    )
+    questions = []
+    for name, mdp in models:
+        mdp = _within_rewards(mdp.replace(discount=min(max(mdp.discount, low), high)), contract)
+        questions.append(Question(mdp, contract, name))
     return tuple(question for question in questions if question.is_allowed)
+
+
+def _within_rewards(mdp: MDP, contract: Contract) -> MDP:
+    """The rewards scaled down and shifted as little as will bring them into range."""
+    floor, ceiling = contract.limits("reward")
+    if floor is None and ceiling is None:
+        return mdp
+    mdp = posed(mdp, contract)
+    paid = [step.reward for *_, steps in mdp.pairs() for step in steps]
+    least, most, scale = min(paid), max(paid), Fraction(1)
+    if floor is not None and ceiling is not None and most - least > ceiling - floor:
+        scale = (ceiling - floor) / (most - least)
+    shift = Fraction(0)
+    if floor is not None and scale * least < floor:
+        shift = floor - scale * least
+    elif ceiling is not None and scale * most > ceiling:
+        shift = ceiling - scale * most
+    return transforms.map_rewards(mdp, lambda state, action, step: scale * step.reward + shift)
 
 
 @lru_cache(maxsize=8)
@@ -216,19 +239,11 @@ def generated(contract: Contract, count: int, seed: int) -> tuple[Question, ...]
         endings=contract.endings and not contract.takes_arrays,
     )
     drawn = sample(models, count, seed) if count else []
-    questions = (Question(_tamed(mdp, contract), contract, "a generated model") for mdp in drawn)
-    return tuple(question for question in questions if question.is_allowed)
+    return _fitted([("a generated model", _tamed(mdp)) for mdp in drawn], contract)
 
 
-def _tamed(mdp: MDP, contract: Contract) -> MDP:
-    """The model with modest rewards, moved into the contract's range."""
-
-    def reward(state: object, action: object, step: Any) -> Fraction:
-        paid: Fraction = step.reward / (10 if abs(step.reward) > _GENERATED_REWARD else 1)
-        if contract.min_reward is not None and paid < exact(contract.min_reward):
-            paid = exact(contract.min_reward) + abs(paid)
-        if contract.max_reward is not None and paid > exact(contract.max_reward):
-            paid = exact(contract.max_reward) - abs(paid)
-        return paid
+def _tamed(mdp: MDP) -> MDP:
+    def reward(state: object, action: object, step: Outcome) -> Fraction:
+        return step.reward / (10 if abs(step.reward) > _GENERATED_REWARD else 1)
 
     return transforms.map_rewards(mdp, reward)

@@ -17,6 +17,8 @@ from bellman.model.answers import Mixture
 from bellman.model.numbers import exact, to_float
 from bellman.model.text import decimal_text, number_text
 
+GLARING = "glaring"
+
 
 class Fault(NamedTuple):
     problem: str  # what went wrong, in a sentence
@@ -46,6 +48,11 @@ def _ends_in(endings: Sequence[Ending], subject: Subject, question: Question) ->
     return Fault(reply.detail, reply.error or reply.ending) if reply.ending in endings else None
 
 
+def _size(error: Fraction, question: Question) -> str:
+    """A glaring error makes a better example than one that barely passes the tolerance."""
+    return GLARING if error > 100 * question.allowance else ""
+
+
 def _values(question: Question, answer: Answer) -> Fault | None:
     if answer.values is None:
         return None
@@ -55,7 +62,8 @@ def _values(question: Question, answer: Answer) -> Fault | None:
     returned, right = _apart(answer.values[state], question.expected[state])
     return Fault(
         f"State {state} is worth {right}, but it returned {returned}: an error of "
-        f"{decimal_text(error, 3)}, where the tolerance is {question.contract.tolerance:g}."
+        f"{decimal_text(error, 3)}, where the tolerance is {question.contract.tolerance:g}.",
+        _size(error, question),
     )
 
 
@@ -74,7 +82,8 @@ def _policy(question: Question, answer: Answer) -> Fault | None:
     better = question.q[state].index(question.expected[state])
     return Fault(
         f"Its policy loses {decimal_text(loss, 3)}. In state {state} it takes "
-        f"{choice_text(answer.policy[state])}, but action {better} is best."
+        f"{choice_text(answer.policy[state])}, but action {better} is best.",
+        _size(loss, question),
     )
 
 

@@ -23,6 +23,7 @@ PARTS = ("values", "policy", "bound", "other")
 
 # The relative error of one sweep that is put down to rounding. In doubles that leaves 12 digits.
 ROUNDING = {"float64": Fraction(1, 2**40), "float32": Fraction(1, 2**20)}
+_LARGEST_MINIMUM = 50  # every model is padded to the minimum
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,13 +67,15 @@ class Contract:
             count = getattr(self, name)
             if (type(count) is not int or count < 1) and (count is not None or "min" in name):
                 raise InputError(f"{name} is {quote(count)}. Give a whole number, at least 1.")
+        if max(self.min_states, self.min_actions) > _LARGEST_MINIMUM:
+            raise InputError(f"min_states and min_actions may be at most {_LARGEST_MINIMUM}.")
         self._require_ranges()
         if self.returns is not None:
             self._require_parts()
 
     def _require_ranges(self) -> None:
         for noun in "discount", "states", "actions", "reward":
-            low, high = self._range(noun)
+            low, high = self.limits(noun)
             if low is not None and high is not None and low > high:
                 raise InputError(f"min_{noun} is above max_{noun}. Lower one or raise the other.")
         if not 0 <= self.discounts[0] <= self.discounts[1] < 1:
@@ -92,7 +95,8 @@ class Contract:
             )
         vars(self)["returns"] = parts
 
-    def _range(self, noun: str) -> list[Fraction | None]:
+    def limits(self, noun: str) -> list[Fraction | None]:
+        """The least and the most `discount`, `states`, `actions` or `reward`; None if any goes."""
         ends = {name: getattr(self, name) for name in (f"min_{noun}", f"max_{noun}")}
         return [None if end is None else exact(end, name) for name, end in ends.items()]
 
@@ -135,7 +139,7 @@ class Contract:
             "reward": [row.reward for rows in mdp.rows for row in rows],
         }
         for noun, amounts in found.items():
-            low, high = self._range(noun)
+            low, high = self.limits(noun)
             if not amounts or (low is not None and min(amounts) < low):
                 return False
             if high is not None and max(amounts) > high:

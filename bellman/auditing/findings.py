@@ -1,17 +1,16 @@
 """From failed checks to findings: shrink, reproduce in a new process, explain, write a test."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from textwrap import indent
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bellman.auditing import cases, causes
 from bellman.auditing.causes.evidence import Cause, Evidence
-from bellman.auditing.checks import Check, Fault
+from bellman.auditing.checks import GLARING, Check, Fault
+from bellman.auditing.plan import Plan
 from bellman.auditing.questions import Question
 from bellman.auditing.results import Finding
 from bellman.auditing.serving import Ending, Reply
@@ -21,9 +20,6 @@ from bellman.auditing.subject import Subject
 from bellman.model import MDP
 from bellman.model.answers import Mixture
 from bellman.model.text import decimal_text, number_text
-
-if TYPE_CHECKING:
-    from bellman.auditing.auditor import Plan
 
 # A wrong answer fails many checks, so these are looked into first and account for the rest.
 _FIRST = ("values", "policy")
@@ -53,7 +49,7 @@ def investigate(
         same = [index for index, (_, cause) in enumerate(found) if name in cause.explains]
         if not same:
             finding, cause = _finding(failure, subject, solver, plan)
-            same = [index for index, (_, other) in enumerate(found) if other.text == cause.text]
+            same = [index for index, (_, other) in enumerate(found) if other == cause]
             found += [] if same else [(finding, cause)]
         for index in same[:1]:
             finding, cause = found[index]
@@ -64,11 +60,12 @@ def investigate(
 def _finding(
     failure: Failure, subject: Subject, solver: Solver, plan: Plan
 ) -> tuple[Finding, Cause]:
+    failure = _clearest(failure, subject)
     check, kind = failure.check, failure.fault.kind
 
     def fails(candidate: Question) -> bool:
         fault = check.judge(subject, candidate)
-        return fault is not None and fault.kind == kind
+        return fault is not None and kind in (fault.kind, "")
 
     subject.forgive()
     smallest = shrink(failure.question, fails)
@@ -84,9 +81,17 @@ def _finding(
         origin=shown.question.name,
         expected=_expected_text(shown.question, subject.parts),
         returned=_returned_text(shown.reply),
-        test=_test_source(check, shown.calls, solver, subject, plan),
+        test=_test_source(check, shown.calls, solver, plan),
     )
     return finding, cause
+
+
+def _clearest(failure: Failure, subject: Subject) -> Failure:
+    if failure.check.name in _FIRST:
+        for question, _ in subject.replies():
+            if (fault := failure.check.judge(subject, question)) and fault.kind == GLARING:
+                return Failure(failure.check, question, fault)
+    return failure
 
 
 def _reproduce(failure: Failure, smallest: Question, subject: Subject) -> Reproduction:
@@ -118,9 +123,7 @@ def _histories(
         yield [before, original]
 
 
-def _test_source(
-    check: Check, calls: Sequence[Question], solver: Solver, subject: Subject, plan: Plan
-) -> str:
+def _test_source(check: Check, calls: Sequence[Question], solver: Solver, plan: Plan) -> str:
     preamble, name = reference(solver)
     options = plan.contract.terms() | ({"seed": plan.seed} if plan.seed else {})
     arguments = [name, *(f"{option}={_literal(value)}" for option, value in options.items())]
@@ -128,13 +131,13 @@ def _test_source(
         calls = plan.chosen
     names = ["mdp"] if len(calls) == 1 else [f"mdp_{n}" for n in range(1, len(calls) + 1)]
     if calls:
-        if subject.parts and "returns" not in options:  # so that no other model is posed first
-            arguments.append(f"returns={_literal(subject.parts)}")
         arguments.append(f"models=[{', '.join(names)}]")
     else:
         arguments.append(f"examples={plan.examples}")
     body = [f"{mdp} = {question.source}" for mdp, question in zip(names, calls, strict=True)]
-    body += [f"report = bellman.audit(\n    {', '.join(arguments)}\n)", "assert report.ok, report"]
+    call = ", ".join(arguments)
+    call = call if len(call) < 65 else f"\n    {call}\n"
+    body += [f"report = bellman.audit({call})", "assert report.ok, report"]
     head = "\n".join(filter(None, ["import bellman", preamble]))
     return f"{head}\n\n\ndef test_{check.name}():\n" + indent("\n".join(body), "    ") + "\n"
 

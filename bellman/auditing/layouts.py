@@ -33,6 +33,8 @@ def posed(mdp: MDP, contract: Contract) -> MDP:
     if contract.takes_arrays or not contract.endings:
         mdp = transforms.absorbing(mdp)
     grid = grid_of(mdp)
+    idle = range(len(grid), contract.min_states)
+    grid += [[[Outcome(Fraction(1), state, Fraction(0), False)]] for state in idle]
     width = max(contract.min_actions, *map(len, grid))
     for state, actions in enumerate(grid):
         if not actions and contract.layout == "table":

@@ -15,7 +15,7 @@ from bellman.model.text import fraction_text
 from bellman.solvers import evaluate, solve
 from bellman.solvers import exact as exact_solver
 
-SMALL = 6  # a model of more states or actions is large: it gets more time and is never a hang
+SMALL = 6  # a model of more states or actions is large
 _EPSILON = Fraction(1, 2**52)
 
 
@@ -96,7 +96,8 @@ class Question:
     def is_beyond_floats(self) -> bool:
         """Whether rounding could keep a sound stopping rule from ever being met."""
         unit = _EPSILON if self.contract.precision == "float64" else _EPSILON * 2**29
-        return unit * self._magnitude * max(16, 1 / (1 - self.discount)) > self.contract.tolerance
+        horizon = max(Fraction(16), 1 / (1 - self.discount))
+        return unit * self._magnitude * horizon > self.contract.tolerance
 
     @property
     def is_uneven(self) -> bool:

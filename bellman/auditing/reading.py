@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence, Set
 from fractions import Fraction
-from numbers import Integral, Rational, Real
+from numbers import Integral, Rational
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,10 +46,12 @@ def guess_parts(result: Any, mdp: MDP) -> tuple[str, ...]:
         return ("values",)
     parts = ["other"] * len(result)
     collections = [index for index, item in enumerate(result) if _is_collection(item)]
-    policies = [index for index in collections if _looks_like_policy(result[index], mdp)]
-    rest = [index for index in collections if index not in policies[-1:]]
-    # With no likely policy, the second item is taken for a broken one.
-    for part, candidates in ("values", rest), ("policy", policies[-1:] or rest[1:]):
+    policies = [index for index in collections if _looks_like_policy(result[index], mdp)][-1:]
+    rest = [index for index in collections if index not in policies]
+    rest.sort(key=lambda index: _looks_like_q(result[index], mdp))
+    # With no likely policy, a second vector is taken for a broken one.
+    broken = [index for index in rest[1:] if index == 1 and not _looks_like_q(result[index], mdp)]
+    for part, candidates in ("values", rest), ("policy", policies or broken):
         if candidates:
             parts[candidates[0]] = part
     if len(result) == 3 and "other" not in parts[:2] and isinstance(result[2], float | Fraction):
@@ -79,10 +81,7 @@ def _named_parts(result: Any) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for part, names in _NAMES.items():
         for name in names:
-            if isinstance(result, Mapping):
-                item = result.get(name)
-            else:
-                item = getattr(result, name, None)
+            item = result.get(name) if isinstance(result, Mapping) else getattr(result, name, None)
             if item is not None and not callable(item):
                 found.setdefault(part, item)
     # A named tuple whose names we know only in part is read by position.
@@ -107,6 +106,14 @@ def _looks_like_policy(item: Any, mdp: MDP) -> bool:
     except (TypeError, ValueError, LookupError):
         return False
     return len(set(entries)) > 1 or all(isinstance(entry, Integral) for entry in entries)
+
+
+def _looks_like_q(item: Any, mdp: MDP) -> bool:
+    """Whether it has a row for each state, with numbers too large to be probabilities."""
+    try:
+        return all(_is_row(row) and abs(_total(row)) > len(row) for row in _entries(item, mdp))
+    except (TypeError, ValueError, LookupError):
+        return False
 
 
 def _is_row(entry: object) -> bool:
@@ -176,7 +183,7 @@ def _read_bound(item: Any) -> Fraction | None:
 def _number(entry: Any, name: str) -> Fraction:
     if isinstance(entry, Rational):
         return Fraction(int(entry.numerator), int(entry.denominator))
-    if not isinstance(entry, Real) and not hasattr(entry, "__float__"):
+    if isinstance(entry, complex) or not hasattr(entry, "__float__"):
         raise InputError(f"{name} is {quote(entry)}, which is not a number.")
     if not math.isfinite(entry):
         raise NotFiniteError(f"{name} is {entry}.")

@@ -1,5 +1,6 @@
 """The worker's side: load the solver, then answer one model at a time."""
 
+import ctypes
 import inspect
 import os
 import random
@@ -28,6 +29,7 @@ from bellman.model.text import label_text, quote
 
 INSIDE_WORKER = "BELLMAN_AUDIT_WORKER"  # an environment variable
 _LONGEST_MESSAGE = 300
+_ON_PARENT_DEATH = 1  # PR_SET_PDEATHSIG
 
 
 class Ending(StrEnum):
@@ -86,6 +88,8 @@ def _detach(log: str) -> None:
     for descriptor in 1, 2:
         os.dup2(os.open(log, os.O_WRONLY | os.O_APPEND), descriptor)
     sys.stdout = sys.stderr = open(1, "w", encoding="utf-8", errors="replace", closefd=False)  # noqa: SIM115
+    if sys.platform == "linux":  # this holds even where compiled code blocks every thread
+        ctypes.CDLL(None).prctl(_ON_PARENT_DEATH, signal.SIGKILL)
     threading.Thread(target=_follow_parent, args=(os.getppid(),), daemon=True).start()
 
 

@@ -6,6 +6,7 @@ import inspect
 import io
 import pickle
 import sys
+import traceback
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial, reduce
@@ -99,10 +100,8 @@ def _is_test(module: ModuleType) -> bool:
 
 def _is_running(module: ModuleType) -> bool:
     """Whether the audit was started by importing this module, which must not happen again."""
-    frame = inspect.currentframe()
-    while frame and frame.f_locals is not vars(module):
-        frame = frame.f_back
-    return frame is not None
+    frames = (frame for frame, _ in traceback.walk_stack(None))
+    return any(f.f_code.co_name == "<module>" and f.f_globals is vars(module) for f in frames)
 
 
 def unpack(parcel: bytes | Solver) -> Any:
@@ -135,6 +134,7 @@ def _run_file(path: Path) -> ModuleType:
     assert spec is not None
     assert spec.loader is not None
     sys.path.insert(0, str(path.resolve().parent))
+    sys.argv = [str(path)]
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

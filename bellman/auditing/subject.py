@@ -3,6 +3,7 @@
 import threading
 import zlib
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
 from fractions import Fraction
 
@@ -15,7 +16,8 @@ from bellman.auditing.worker import LOAD_FACTOR, Worker
 from bellman.model import MDP
 
 # In units of the contract's time limit:
-_LARGE_FACTOR = 6  # for one large model
+_COSTLY_FACTOR = 3  # for one model of many states or actions, or with a discount above 0.99
+_LARGE_FACTOR = 6  # for one model of over 100 states
 _TOTAL_FACTOR = 24  # for the whole audit
 _HURRY_FACTOR = 0.1  # for one model, once the solver is known to hang
 
@@ -29,26 +31,25 @@ class Subject:
     ) -> None:
         self.contract, self.parts, self._seed = contract, contract.returns, seed
         self._worker = Worker(solver, contract, cancelled)
-        self._replies: dict[tuple[str, int], Reply] = {}
-        self.history: list[Question] = []  # in the order first asked
-        self._is_known_to_hang = False
+        self._has_yet_to_learn = self.parts is None
         self._warm_up: float | None = None  # how long the very first call took
-        self._losses = 0
-        self._seconds = 0.0
+        self._forget()
 
     def close(self) -> None:
         self._worker.stop()
 
     def ask(self, question: Question, attempt: int = 0) -> Reply:
         """The reply to a question. The same attempt at the same question is made only once."""
-        if self.parts is None and not self.history:
-            self._learn_parts()
+        if self._has_yet_to_learn:
+            self._learn_parts(before=question)
         return self._ask(question, attempt)
 
     def probe(self, table: object, discount: object) -> list[Fraction] | None:
         """The values that the solver returns for a model, if the contract allows it."""
-        question = Question(MDP(table, discount), self.contract)
-        return self.ask(question).answer.values if question.is_allowed else None
+        mdp = MDP(table, discount)
+        question = Question(mdp, self.contract)
+        values = self.ask(question).answer.values if question.is_allowed else None
+        return values and values[: mdp.n_states]
 
     def replies(self) -> Iterator[tuple[Question, Reply]]:
         return ((question, self._ask(question, 0)) for question in list(self.history))
@@ -60,23 +61,38 @@ class Subject:
     def afresh(self, questions: Sequence[Question]) -> "Subject":
         """The solver in a new process that has seen only these questions, as in a pasted test."""
         self.close()
-        twin = Subject.__new__(Subject)
-        vars(twin).update(vars(self), _replies={}, history=[], _is_known_to_hang=False)
-        twin._losses, twin._seconds = 0, 0.0
+        twin = copy(self)
+        twin._forget()
         twin._warm_up = self._warm_up or 0
         for question in questions:
             twin.ask(question)
         return twin
 
-    def _learn_parts(self) -> None:
+    def _forget(self) -> None:
+        self._replies: dict[tuple[str, int], Reply] = {}
+        self.history: list[Question] = []  # in the order first asked
+        self._is_known_to_hang = self._is_known_to_be_slow = False
+        self._losses, self._seconds = 0, 0.0
+
+    def _learn_parts(self, before: Question) -> None:
+        """See what the solver returns. It must not remember that, if it was not due to be asked."""
+        self._has_yet_to_learn = False
         for question in cases.telling(self.contract):
             if self.parts is not None or self._ask(question, 0).ending in _LOST:
-                return
+                break
+        if self.history and self.history[0].source != before.source:
+            self.close()
+            self._forget()
+
+    def _has_given_up_on(self, question: Question) -> bool:
+        is_out_of_time = self._seconds > _TOTAL_FACTOR * self.contract.time_limit
+        is_hopeless = question.is_costly and self._is_known_to_be_slow
+        return is_out_of_time or is_hopeless or self._losses >= _LOSSES
 
     def _ask(self, question: Question, attempt: int) -> Reply:
         key = question.source, attempt
         if key not in self._replies:
-            if self._losses >= _LOSSES or self._seconds > _TOTAL_FACTOR * self.contract.time_limit:
+            if self._has_given_up_on(question):
                 return Reply(Ending.UNASKED)
             reply = self._replies[key] = self._judge_silence(
                 question, self._call(question, attempt)
@@ -84,6 +100,7 @@ class Subject:
             self.history += [question] * (attempt == 0)
             self._losses += reply.ending in _LOST
             self._is_known_to_hang |= reply.ending is Ending.HUNG
+            self._is_known_to_be_slow |= reply.ending is Ending.SLOW
             self.parts = self.parts or reply.parts
         return self._replies[key]
 
@@ -100,11 +117,16 @@ class Subject:
 
     def _time_limit(self, question: Question) -> float:
         """A worker's first call gets longer, since it may import or compile."""
-        limit = self.contract.time_limit
+        factor = (
+            _LARGE_FACTOR
+            if question.mdp.n_states > 100
+            else _COSTLY_FACTOR
+            if question.is_costly
+            else 1
+        )
         if self._warm_up is None:
-            return limit * (_LARGE_FACTOR if question.is_large else LOAD_FACTOR)
-        limit *= _HURRY_FACTOR if self._is_known_to_hang else 1
-        limit *= _LARGE_FACTOR if question.is_large else 1
+            return self.contract.time_limit * max(factor, LOAD_FACTOR)
+        limit = self.contract.time_limit * factor * (_HURRY_FACTOR if self._is_known_to_hang else 1)
         return limit + (0 if self._worker.is_running else 2 * self._warm_up)
 
     def _judge_silence(self, question: Question, reply: Reply) -> Reply:
@@ -121,7 +143,7 @@ class Subject:
 
     def _had_ample_time(self, question: Question) -> bool:
         """Whether the model is trivial, or the solver's pace on another says it needed a tenth."""
-        if question.is_large:
+        if question.is_costly:
             return False
         if self._is_known_to_hang or question.discount <= Fraction(1, 2):
             return True

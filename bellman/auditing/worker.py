@@ -29,8 +29,8 @@ _LEAST_LOAD_SECONDS = 3  # enough to start Python and NumPy
 _LOAD_OUTPUT = 10**8
 _MEMORY = 4 * 2**30
 _TICK = 0.05
-# Threads would count against the solver's time, and a random hash seed could change its answers.
-_ENVIRONMENT = {"PYTHONHASHSEED": "0"} | {
+# A random hash seed could change the answers, a plot would wait for a click, and idle threads spin.
+_ENVIRONMENT = {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg"} | {
     f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")
 }
 _STARTING = threading.Lock()  # loky starts its helpers on first use

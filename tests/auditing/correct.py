@@ -1,6 +1,5 @@
 """Correct solvers in different styles. The audit must pass every one."""
 
-import itertools
 import random
 from fractions import Fraction
 
@@ -107,7 +106,9 @@ def span_with_offset(P, R, discount):
 def modified_policy_iteration(P, R, discount):
     """Counts its rounds, and prints each."""
     v, states = np.zeros(len(R)), np.arange(len(R))
-    for rounds in itertools.count(1):
+    rounds = 0
+    while True:
+        rounds += 1
         q = R + discount * P @ v
         policy, change = q.argmax(axis=1), np.abs(q.max(axis=1) - v).max()
         print(f"round {rounds}: change {change}")

@@ -11,11 +11,15 @@ from bellman.auditing.causes.evidence import EVERYTHING, Cause, Evidence
 
 Suspect = Callable[[Evidence], Cause | None]
 
-_NO_ANSWER: list[Suspect] = [backups.effective_discount, traits.of_silence]
+_NO_ANSWER: list[Suspect] = [
+    backups.effective_discount,
+    traits.of_singular_matrix,
+    traits.of_silence,
+]
 _SUSPECTS: dict[str, list[Suspect]] = {
     "runs": [traits.of_signature, *_NO_ANSWER],
     "finishes": [backups.effective_discount, traits.of_hang],
-    "form": [backups.whole_solver, *_NO_ANSWER],
+    "form": _NO_ANSWER,
     "values": [
         backups.whole_solver,
         backups.effective_discount,
@@ -26,18 +30,19 @@ _SUSPECTS: dict[str, list[Suspect]] = {
         stopping.offset,
         improvement.near_tie,
         stopping.rough_evaluation,
-        arithmetic.single_precision,
+        traits.of_singular_matrix,
     ],
     "policy": [
         backups.whole_solver,
         backups.extraction,
         improvement.near_tie,
         improvement.unfinished,
+        improvement.counted_from_one,
     ],
 }
 _PLAIN = {
-    "output": "It prints far more than a line for each backup. Remove the printing, or turn it off.",
-    "inputs": "It works in place on what it was given (-=, *=, or a view). Copy the argument first.",
+    "output": "It prints far more than a line for each backup. Turn the printing off.",
+    "inputs": "It works in place on what it was given (-=, *=, or a view). Copy it first.",
     "repeat": "It keeps results from the previous call, or its answer is random.",
     "bound": "The bound is not a true one. After a change of δ, the error can be γδ/(1 − γ).",
 }

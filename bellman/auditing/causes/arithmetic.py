@@ -36,7 +36,7 @@ def coarse_numbers(evidence: Evidence) -> Cause | None:
     for places in range(1, 9):
         if error < 10 ** (1 - places) and all(round(float(v), places) == v for v in values):
             return Cause(f"The values are rounded to {places} decimal places.")
-    return single_precision(evidence) if is_single(evidence) and error < 1 else None
+    return _single_precision(evidence) if error < 1 else None
 
 
 def is_single(evidence: Evidence) -> bool:
@@ -45,16 +45,18 @@ def is_single(evidence: Evidence) -> bool:
         return len(set(doubles)) >= 5 and bool((doubles.astype(np.float32) == doubles).all())
 
 
-def single_precision(evidence: Evidence) -> Cause | None:
+def _single_precision(evidence: Evidence) -> Cause | None:
     """Either every value is a float32, or every error is of the size that float32 inputs give."""
     if evidence.subject.contract.precision == "float32":
         return None
     errors = [
-        max(abs(a - b) for a, b in zip(answer.values, q.expected, strict=True)) / q.rounding
+        (answer.values[0] - q.expected[0]) / q.rounding * (1 if q.expected[0] > 0 else -1)
         for q, answer in evidence.answers
         if answer.values and q.rounding and q in evidence.failing
     ]
-    if not is_single(evidence) and not (len(errors) > 5 and max(errors) < 2**18):
+    # Sweeps that stop early fall short, whereas rounding errs both ways.
+    is_noise = len(errors) > 5 and -(2**18) < min(errors) < -1 < 1 < max(errors) < 2**18
+    if not is_single(evidence) and not is_noise:
         return None
     return Cause(
         "It computes in float32, which holds about 7 digits. Use float64, or state "

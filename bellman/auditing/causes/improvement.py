@@ -1,8 +1,9 @@
 """Faults of policy improvement."""
 
+from fractions import Fraction
 from itertools import product
 
-from bellman.auditing.causes.evidence import Cause, Evidence
+from bellman.auditing.causes.evidence import ANSWERS, Cause, Evidence
 from bellman.auditing.questions import Question, largest_gap
 from bellman.auditing.reading import Answer
 from bellman.model.answers import NO_ACTION, Mixture, pure
@@ -15,7 +16,7 @@ _CAPPED = (
 )
 _UNSTABLE = (
     "It stops before the policy is stable. Look for a wrong stability flag (set by one state "
-    "only, or any for all) or a cap on the rounds."
+    "only, or any for all), a cap on the rounds, or an action that is never tried."
 )
 
 
@@ -27,10 +28,10 @@ def _is_value_of(policy: tuple[Mixture, ...], question: Question, answer: Answer
 def values_of_a_policy(evidence: Evidence) -> Cause | None:
     """The wrong values are those of a policy that is not the best."""
     question, answer = evidence.question, evidence.reply.answer
-    if question.contract.task != "solve" or any(max(q.widths) == 1 for q in evidence.failing):
-        return unfinished(evidence) if question.is_large else None
     if question.is_large:
         return unfinished(evidence)
+    if question.contract.task != "solve" or any(max(q.widths) == 1 for q in evidence.failing):
+        return None
     if cause := near_tie(evidence):
         return cause
     if answer.policy and _is_value_of(tuple(answer.policy), question, answer):
@@ -55,7 +56,7 @@ def near_tie(evidence: Evidence) -> Cause | None:
     if evidence.question.contract.task != "solve" or evidence.question.is_large:
         return None
     if any(
-        gap > 1e-3 * max(1, *map(abs, q.expected))
+        gap > max(Fraction(1), *map(abs, q.expected)) / 1000
         for gap, q in zip(gaps, evidence.failing, strict=True)
     ):
         return None
@@ -70,6 +71,13 @@ def _least_gap(question: Question) -> float:
     pairs = zip(question.q, question.expected, strict=True)
     gaps = [best - worth for q, best in pairs for worth in q if worth < best]
     return float(min(gaps, default=float("inf")))
+
+
+def counted_from_one(evidence: Evidence) -> Cause | None:
+    policies = [answer.policy for _, answer in evidence.answers if answer.policy]
+    if any(action == 0 for policy in policies for mixture in policy for action, _ in mixture):
+        return None
+    return Cause("It never returns action 0: are its actions counted from 1?", ANSWERS | {"form"})
 
 
 def unfinished(evidence: Evidence) -> Cause | None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from bellman.auditing.cases import loops
 from bellman.auditing.causes.evidence import ANSWERS, Cause, Evidence
+from bellman.auditing.questions import largest_gap
 from bellman.model.numbers import exact, to_float
 from bellman.model.text import counted, decimal_text
 
@@ -75,29 +76,37 @@ def _span(evidence: Evidence) -> Cause:
 
 
 def _cap_or_threshold(evidence: Evidence, discount: Fraction) -> Cause | None:
-    small = _early_stop(evidence, discount, 1)
-    large = _early_stop(evidence, discount, 100)
+    """A rule is named only if it could also leave an error as large as the one found."""
+    small, large = _early_stop(evidence, discount, 1), _early_stop(evidence, discount, 100)
     if small is None or large is None:
         return None
+    question = evidence.question
+    error = to_float(largest_gap(evidence.reply.answer.values or (), question.expected)[0])
+    size = to_float(max(map(abs, question.rewards)) / (1 - question.discount))
     if abs(small.sweeps - large.sweeps) > 1.5:
-        if not 0.5 * discount < small.change / large.change < 2 / discount:
+        threshold = max(small.change, large.change)
+        is_absolute = min(small.change, large.change) > threshold * discount / 2
+        if not is_absolute or error * (1 - question.discount) > 10 * threshold:
             return None
         return Cause(
             f"It takes the last step for the error: it stops when a sweep changes less than about "
-            f"{decimal_text(max(small.change, large.change), 1)}, which leaves γ/(1 − γ) times "
-            "that. Stop at a change of tolerance·(1 − γ)/γ."
+            f"{decimal_text(threshold, 1)}, which leaves γ/(1 − γ) times that. Stop at a change "
+            "of tolerance·(1 − γ)/γ."
         )
     sooner = _early_stop(evidence, discount - (1 - discount) / 20, 100)
-    if sooner is None:
-        return None
-    if abs(sooner.sweeps - large.sweeps) < 0.5:
+    if sooner and abs(sooner.sweeps - large.sweeps) < 0.01:
+        if error > 2 * size * float(question.discount) ** large.sweeps:
+            return None
         return Cause(
             f"It stops at a silent cap of {counted(round(large.sweeps), 'sweep')}, converged or "
             "not. Iterate until the stopping test is met, or raise an error at the cap."
         )
+    share = small.change * float(1 - discount)  # of the value, in the last sweep
+    if share > (1 - discount) / 10 or error * (1 - question.discount) > 10 * share * size:
+        return None
     return Cause(
-        "The stopping test is relative to the size of the values (as np.allclose is) or ignores "
-        "the size of the rewards, so larger values are left with larger errors."
+        "The stopping test is relative to the size of the values (as np.allclose is), so larger "
+        "values are left with larger errors."
     )
 
 
@@ -116,6 +125,8 @@ def on_states_apart(evidence: Evidence) -> Cause | None:
                 "The stopping test adds up signed changes, which cancel. It needs the largest "
                 "absolute value."
             )
+        if _early_stop(evidence, usual, 1, 0, 0, 0, 0) and not _early_stop(evidence, usual, 1, 1):
+            return Cause("The stopping test averages the changes. It needs the largest.")
     return _ends_left_out(evidence, usual)
 
 
@@ -123,8 +134,16 @@ def _ends_left_out(evidence: Evidence, discount: Fraction) -> Cause | None:
     contract = evidence.subject.contract
     if contract.takes_arrays or not contract.endings or not evidence.question.mdp.can_end:
         return None
-    values = evidence.subject.probe([[[("0.9", 0, 1), ("0.1", 0, 1, True)]]], discount)
-    if values is None or abs(values[0] - 1) > 0.01 or _early_stop(evidence, discount, 1):
+    ending = [[("0.9", 0, 1), ("0.1", 0, 1, True)]]
+    alone = evidence.subject.probe([ending], discount)
+    # Beside a state that keeps the sweeps going, it has time to converge.
+    beside = evidence.subject.probe([ending, [[(1, 1, 1)]]], discount)
+    if (
+        not alone
+        or not beside
+        or alone[0] > 1.01
+        or abs(beside[0] * (1 - discount * Fraction(9, 10)) - 1) > 0.01
+    ):
         return None
     return Cause("States where the episode can end are left out of the stopping test.")
 
@@ -137,7 +156,7 @@ def offset(evidence: Evidence) -> Cause | None:
             errors = [a - b for a, b in zip(answer.values, question.expected, strict=True)]
             if abs(errors[0]) > 100 * question.allowance:
                 spreads.append(max(errors) - min(errors) <= 10 * question.allowance)
-    if len(spreads) < 3 or sum(spreads) < 0.8 * len(spreads):
+    if len(spreads) < max(3, len(evidence.passing) / 10) or sum(spreads) < 0.8 * len(spreads):
         return None
     return Cause(
         "All its values are out by about the same amount, as when a span test stops the sweeps "
@@ -152,5 +171,5 @@ def rough_evaluation(evidence: Evidence) -> Cause | None:
         return None
     return Cause(
         f"It stops after {counted(round(stop.sweeps), 'sweep')}, long before the values settle. "
-        "A stable policy proves nothing unless its evaluation has converged."
+        "If it stops on a stable policy: that proves nothing until the evaluation has converged."
     )

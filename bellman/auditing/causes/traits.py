@@ -37,7 +37,7 @@ _TRAITS = (
     Trait(
         "a discount of 0",
         lambda q: q.discount == 0,
-        "Look for a division by γ or its logarithm, or state min_discount.",
+        "Look for a division by γ, its logarithm or `if discount`, or state min_discount.",
     ),
     Trait(
         "one state", lambda q: q.mdp.n_states == 1, "Look for a squeezed axis, or state min_states."
@@ -119,6 +119,9 @@ def _pattern(evidence: Evidence) -> str:
         return "It fails on every model tried."
     if trait := _shared(evidence):
         return f"It fails only on models with {trait.words}. {trait.hint}".strip()
+    for trait in _TRAITS:
+        if trait.holds(evidence.question) and not any(map(trait.holds, evidence.passing)):
+            return f"It fails on all models with {trait.words}, among others. {trait.hint}".strip()
     return ""
 
 
@@ -129,6 +132,15 @@ def of_signature(evidence: Evidence) -> Cause | None:
     return Cause(
         f"It fails on every model tried. Check that it takes ({arguments}) in the layout "
         f"{evidence.subject.contract.layout}.",
+        DIVERGENCE,
+    )
+
+
+def of_singular_matrix(evidence: Evidence) -> Cause | None:
+    if not any("Singular matrix" in reply.detail for _, reply in evidence.subject.replies()):
+        return None
+    return Cause(
+        "It meets a singular matrix, which I − γP never is: the discount is missing or misplaced.",
         DIVERGENCE,
     )
 
@@ -151,7 +163,7 @@ def of_hang(evidence: Evidence) -> Cause:
             "Use float64.",
             DIVERGENCE,
         )
-    if _TIES.holds(evidence.question) and evidence.passing:
+    if _TIES.holds(evidence.question) and any(q.discount for q in evidence.passing):
         return Cause(
             "It cycles on ties: equally good actions take turns, often through rounding, so the "
             "policy is never stable. Keep the current action unless another is clearly better.",

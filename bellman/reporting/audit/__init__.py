@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
-from bellman.auditing.auditor import Auditor, Plan
+from bellman.auditing.auditor import Auditor
 from bellman.auditing.batches import audit_each, submissions
+from bellman.auditing.plan import Plan
 from bellman.auditing.shipping import Solver
 from bellman.reporting.audit.reports import AuditReport, AuditTable
 from bellman.reporting.terminal import progress

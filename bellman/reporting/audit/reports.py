@@ -48,7 +48,8 @@ class _Report(ABC):
     def _repr_html_(self) -> str:
         """In a frame, which keeps the page's style out of the notebook."""
         style = "width: 100%; height: 40em; border: 0"
-        return f'<iframe title="Audit" sandbox style="{style}" srcdoc="{escape(self.to_html())}"></iframe>'
+        page = escape(self.to_html())
+        return f'<iframe title="Audit" sandbox style="{style}" srcdoc="{page}"></iframe>'
 
     def __repr__(self) -> str:
         return str(self)

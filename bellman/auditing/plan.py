@@ -1,0 +1,106 @@
+"""Which models an audit poses, and to which checks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+from bellman.auditing import cases
+from bellman.auditing.adapters import Adapter
+from bellman.auditing.checks import CHECKS, Check, varied
+from bellman.auditing.contract import Contract
+from bellman.auditing.questions import Question
+from bellman.errors import InputError
+from bellman.model import MDP
+from bellman.model.text import quote
+from bellman.solvers import require_model
+from bellman.solvers.exact import is_practical
+
+EXAMPLES = 80
+_MODELS_PER_LAW = 8
+_MILD_DISCOUNT, _MILD_REWARD = Fraction(9, 10), 20  # scaled or shifted, such models stay fair
+_MOST_EXAMPLES = 100_000
+_MOST_STATES = 5_000  # dense arrays grow with its square
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Everything that decides which models are posed."""
+
+    contract: Contract = field(default_factory=Contract)
+    seed: int = 0
+    examples: int = EXAMPLES
+    models: Sequence[MDP] | None = None  # in place of the hard and the generated ones
+
+    @classmethod
+    def of(cls, solver: object, contract: Contract | None = None, **options: Any) -> "Plan":
+        """From the keywords of `audit`. An adapter brings its own contract."""
+        if contract is None:
+            contract = solver.contract if isinstance(solver, Adapter) else Contract()
+        if not isinstance(contract, Contract):
+            raise InputError(f"contract is {quote(contract)}. Give a bellman.Contract.")
+        own = {
+            name: options.pop(name) for name in ("seed", "examples", "models") if name in options
+        }
+        return cls(contract.amended(**options), **own)
+
+    def __post_init__(self) -> None:
+        if type(self.seed) is not int:
+            raise InputError(f"seed is {quote(self.seed)}. Give a whole number.")
+        if type(self.examples) is not int or not 0 <= self.examples <= _MOST_EXAMPLES:
+            problem = f"examples is {quote(self.examples)}."
+            raise InputError(f"{problem} Give a whole number from 0 to {_MOST_EXAMPLES:,}.")
+        if not isinstance(self.models, Sequence | None):
+            raise InputError(f"models is {quote(self.models)}. Give a list of models.")
+
+    @cached_property
+    def chosen(self) -> tuple[Question, ...]:
+        if self.models is not None:
+            chosen = tuple(self._given(n, mdp) for n, mdp in enumerate(self.models, start=1))
+        else:
+            chosen = cases.hard(self.contract)
+            chosen += cases.generated(self.contract, self.examples, self.seed)
+        if not chosen:
+            raise InputError("There is no model to pose. Widen the contract, or give models.")
+        return chosen
+
+    def _given(self, number: int, mdp: MDP) -> Question:
+        require_model(mdp)
+        if mdp.n_states > _MOST_STATES or not is_practical(mdp):
+            raise InputError(
+                f"Model {number} ({mdp}) is too large to audit on. Give a smaller one."
+            )
+        question = (
+            Question(mdp, self.contract, f"given model {number}") if mdp.discount < 1 else None
+        )
+        if question is None or not question.is_allowed:
+            raise InputError(
+                f"Model {number} ({mdp}) is outside {self.contract}, whose discounts end at "
+                f"{quote(self.contract.max_discount)}. Widen the contract, or leave the model out."
+            )
+        return question
+
+    def sample_for(self, check: Check) -> list[Question]:
+        """The models on which a law, or a repeated call, is tried: some hard, some generated."""
+        if self.models is not None:
+            suitable = list(self.chosen)
+        else:
+            highest = max(_MILD_DISCOUNT, self.contract.discounts[0])
+            mild = [q for q in self.chosen if not q.is_large and q.discount <= highest]
+            suitable = [q for q in mild if max(map(abs, q.rewards)) <= _MILD_REWARD] or mild
+            start = CHECKS.index(check) % 3
+            suitable = suitable[start :: max(1, len(suitable) // _MODELS_PER_LAW)]
+        change = check.change
+        return [q for q in suitable if change is None or varied(q, change)[1].is_allowed]
+
+    @cached_property
+    def questions(self) -> tuple[Question, ...]:
+        """What a law poses is judged against the exact answer too."""
+        laws = [(check, check.change) for check in self.checks if check.change]
+        changed = (varied(q, change)[1] for law, change in laws for q in self.sample_for(law))
+        return tuple({question.source: question for question in (*self.chosen, *changed)}.values())
+
+    @property
+    def checks(self) -> list[Check]:
+        return [check for check in CHECKS if check.suits(self.contract)]

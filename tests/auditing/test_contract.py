@@ -1,0 +1,116 @@
+"""A stated limit is not a bug, and bad options are refused."""
+
+import numpy as np
+import pytest
+
+import bellman
+from bellman.errors import InputError
+from tests.auditing.correct import counts_the_first_states_actions, evaluated, policy_iteration
+from tests.auditing.faulty import FAULTY, sweeping, unless
+
+NAMED = {faulty.name: faulty for faulty in FAULTY}
+
+
+@pytest.mark.parametrize(
+    ("name", "terms"),
+    [
+        ("cap of 10,000 sweeps", {"max_discount": 0.99}),
+        ("cap of 250 rounds", {"max_states": 100}),
+        ("divides by the discount", {"min_discount": 0.1, "max_discount": 0.9}),
+        ("one state squeezed", {"min_states": 2}),
+        ("needs a second action", {"min_actions": 2}),
+        ("rewards clipped", {"min_reward": 0}),
+        ("end flag ignored", {"endings": False, "max_discount": 0.9}),
+        ("missing action worth 0", {"uneven_actions": False}),
+        ("float32", {"precision": "float32", "max_discount": 0.9}),
+        ("rounded", {"tolerance": 1e-3}),
+    ],
+)
+def test_a_stated_limit_is_not_a_fault(name, terms):
+    faulty = NAMED[name]
+    report = bellman.audit(faulty.solver, layout=faulty.layout, examples=10, **terms)
+    assert report.ok, report
+
+
+def test_hard_cases_are_moved_into_the_contract_and_not_dropped():
+    limits = {"min_states": 2, "min_actions": 2, "min_reward": 0, "max_reward": 1}
+    report = bellman.audit(sweeping(cap=100), examples=0, **limits)
+    assert bellman.Contract(**limits).covers(report.findings[0].mdp)
+
+
+def test_a_table_solver_may_refuse_uneven_actions_unless_it_promises_them():
+    solver = counts_the_first_states_actions
+    assert "differ in the number of actions" in str(
+        bellman.audit(solver, layout="table", examples=0)
+    )
+    (finding,) = bellman.audit(solver, layout="table", examples=0, uneven_actions=True).findings[:1]
+    assert len({len(finding.mdp.actions(state)) for state in finding.mdp.states}) > 1
+
+
+def test_arrays_mark_a_missing_action_only_if_that_is_promised():
+    solver = unless(lambda P, R, g: np.isinf(R).any(), lambda *_: 1 / 0)
+    assert bellman.audit(solver, examples=0).ok
+    assert not bellman.audit(solver, examples=0, uneven_actions=True).ok
+
+
+def test_a_whole_contract_can_be_given_and_amended():
+    contract = bellman.Contract(max_discount=0.5, tolerance=1)
+    report = bellman.audit(policy_iteration, contract=contract, tolerance=0.1, examples=0)
+    assert report.contract == bellman.Contract(max_discount=0.5, tolerance=0.1)
+
+
+def evaluator(P, R, g, policy):
+    chain = np.einsum("sa,sat->st", policy, P)
+    return np.linalg.solve(np.eye(len(R)) - g * chain, (policy * R).sum(axis=1))
+
+
+@pytest.mark.parametrize(
+    ("solver", "terms", "cause"),
+    [
+        (evaluator, {"task": "evaluate"}, None),
+        (evaluated, {"task": "evaluate", "stochastic_policies": False}, None),
+        (
+            lambda P, R, g, policy: evaluator(P, g * R, g, policy),
+            {"task": "evaluate"},
+            "reward too",
+        ),
+        (lambda P, R, g, v: (R + g * P @ v).max(axis=1), {"task": "backup"}, None),
+        (lambda P, R, g, v: (R + P @ v).max(axis=1), {"task": "backup"}, "discount is missing"),
+    ],
+)
+def test_evaluators_and_backups(solver, terms, cause):
+    report = bellman.audit(solver, examples=10, **terms)
+    assert report.ok == (cause is None), report
+    assert all(cause in finding.cause for finding in report.findings)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"layout": "saa"}, "sas, ass, table, mdp"),
+        ({"layout": "mdp"}, "the layout mdp passes"),
+        ({"tolerance": 0}, "positive"),
+        ({"tolerance": float("nan")}, "tolerance"),
+        ({"tolerence": 1}, "'tolerence'"),
+        ({"max_discount": 1}, "max_discount < 1"),
+        ({"min_states": 3, "max_states": 2}, "above max_states"),
+        ({"min_states": 10**6}, "at most"),
+        ({"max_actions": 1.5}, "whole number"),
+        ({"returns": ("bound",)}, "nothing to judge"),
+        ({"seed": "one"}, "seed"),
+        ({"examples": -1}, "examples"),
+        ({"contract": {}}, "bellman.Contract"),
+        ({"models": []}, "no model"),
+        ({"models": [3]}, "not a model"),
+        ({"models": [bellman.MDP([[[(1, 0, 1, True)]]], 1)]}, "outside"),
+    ],
+)
+def test_bad_options(options, words):
+    with pytest.raises(InputError, match=words):
+        bellman.audit(policy_iteration, **options)
+
+
+@pytest.mark.parametrize("solver", [3, "no colon", "missing.py:f", "math:missing", "math:pi"])
+def test_what_is_no_solver(solver):
+    with pytest.raises(InputError):
+        bellman.audit(solver)
