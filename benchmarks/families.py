@@ -128,6 +128,14 @@ def corridor(n: int) -> Problem:
     return _problem((place + step).clip(max=n - 1)[..., None], 1, paid, "0.999")
 
 
+def river(n: int) -> Problem:
+    """Drift down to a small reward, or swim against the current to a large one."""
+    successors = (np.arange(n)[:, None, None] + np.array([[-1, -1, -1], [-1, 0, 1]])).clip(0, n - 1)
+    rewards = np.zeros((n, 2), np.int64)
+    rewards[0, 0], rewards[-1, 1] = 1, 200
+    return _problem(successors, [1, 12, 7], rewards, "0.999")
+
+
 def ring(n: int) -> Problem:
     """One or two steps round a cycle, with random rewards: it hardly mixes at all."""
     place, step = np.ogrid[:n, 1:3]
@@ -213,6 +221,7 @@ FAMILIES: dict[str, Callable[[int], Problem]] = {
     "deterministic": partial(garnet, branches=1),
     "actions": partial(garnet, actions=200),
     "corridor": corridor,
+    "river": river,
     "ring": ring,
     "maze": maze,
     "forest": forest,

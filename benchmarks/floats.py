@@ -22,6 +22,7 @@ OTHER_MODELS = (
     "shuffled-inventory-5000",
     "shuffled-corridor-20000",
     "deterministic-50000@0.99",
+    "river-20000",
     "ring-20000",
     "maze-40000",
     "forest-100000",
@@ -53,7 +54,7 @@ def against_peers(title: str, names: Sequence[str], alone: bool) -> None:
             row(*mine, "", "", "")
             continue
         limit = _MOST_TIMES * ours.seconds + GRACE_SECONDS
-        cells, seconds = _race(name, problem, *ours.answer, limit)
+        cells, seconds = _race(name, problem, limit, *ours.answer)
         ratios.append(seconds / ours.seconds)
         row(*mine, *cells, "over " * (seconds == limit) + figure(ratios[-1]))
     summary(ratios)
@@ -70,7 +71,7 @@ def _solving(problem: Problem) -> Callable[[], tuple[Any, float]]:
 
 
 def _race(
-    name: str, problem: Problem, values: Any, bound: float, limit: float
+    name: str, problem: Problem, limit: float, values: Any, bound: float
 ) -> tuple[list[str], float]:
     """Each peer's cell, and the best time. A method counts only if its answer agrees with ours."""
     from benchmarks import peers

@@ -113,7 +113,7 @@ def weighted_rewards(
 
 
 def joined_runs(first: Indices, chosen: Indices) -> tuple[Indices, Indices]:
-    """Join the runs `first[k]:first[k + 1]` of each chosen k: their new offsets, and their items."""
+    """Join the runs `first[k]:first[k + 1]` of each chosen k: their offsets, and their items."""
     starts = first[chosen]
     counts = first[chosen + 1] - starts
     joined = offsets(counts)

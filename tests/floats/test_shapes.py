@@ -45,6 +45,7 @@ def test_each_family_is_solved_by_floats_alone(engine, floats_alone, rounds, nam
     [
         "corridor-70000@0.99999",
         "shuffled-corridor-70000@0.99999",
+        "river-20000@0.9999",
         "maze-40000",
         "grid-40000",
         "shuffled-grid-10000",

@@ -35,13 +35,14 @@ class Chain:
         """The only way to change the values, so that the drift is known."""
         self.values += step
         low, high = step.min(), step.max()
-        self._drift += max(high, 0) - min(low, 0) if self._can_end else high - low
+        span = max(high, 0) - min(low, 0) if self._can_end else high - low
+        self._drift = math.nextafter(self._drift + span, math.inf)
 
     def improve(self) -> tuple[float, float, int]:
         """Turn greedy for the values. Gives the residuals' range and the number of changes."""
         top = float(self.values.max())
         discount = self.discount if top or self.values.any() else 0.0
-        outlook = Outlook(self.values, discount, discount * max(top, 0.0), float(self._drift))
+        outlook = Outlook(self.values, discount, discount * max(top, 0.0), self._drift)
         arguments = self.model, outlook, self._policy, self.rows, self.residual
         parts = self.crew.run(back_up, self._backup_shares, *arguments)
         lows, highs, changes = zip(*parts, strict=True)

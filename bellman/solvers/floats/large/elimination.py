@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from bellman.model.floats import Floats
-from bellman.solvers.floats.large.backup import Rows
+from bellman.solvers.floats.large.backup import Rows, expect
 from bellman.solvers.floats.large.chain import Chain
 from bellman.solvers.floats.large.machinery import ONE, ZERO, Unsigned, allocating_kernel, inlined
 
@@ -129,8 +129,7 @@ def _eliminate(
             weight[entry], row[column[entry]] = scale * row[column[entry]], 0.0
         constant[turn], first[turn + ONE] = scale * total, end
     for turn in range(len(order) - 1, -1, -1):
-        for entry in range(first[turn], first[turn + 1]):
-            constant[turn] += weight[entry] * constant[column[entry]]
+        constant[turn] += expect(first[turn], first[turn + 1], column, weight, constant)
         solution[order[turn]] = constant[turn]
     return True
 

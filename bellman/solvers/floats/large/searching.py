@@ -8,7 +8,7 @@ if its moves are short, as on a grid, and left to Krylov steps if they are not, 
 from functools import cached_property
 
 from bellman.model.floats import FloatForm
-from bellman.solvers.floats.certificate import Guess
+from bellman.solvers.floats.certificate import Guess, magnitude
 from bellman.solvers.floats.large import iteration, numbering
 from bellman.solvers.floats.large.chain import Chain
 from bellman.solvers.floats.large.elimination import Eliminator
@@ -47,7 +47,7 @@ class _Search:
         self.form, self.chain = form, Chain(form, discount, crew)
         self.guess = Guess(self.chain.values, self.chain.pairs)  # both change in place
         self._progress, self._eliminator = Progress(form, discount, goal), Eliminator(self.chain)
-        self._is_first = self._mixes = self._may_renumber = is_first
+        self._mixes, self._has_bearings = is_first, not is_first
         self._relaxations = self._krylov_failures = 0
 
     def run(self) -> Numbering | None:
@@ -62,8 +62,10 @@ class _Search:
             step = self._eliminator.solve()
             if step is not None:
                 self.chain.move(step)
-            if self._is_lost(eliminated=step is not None) and (better := self._renumber()):
-                return better
+            if self._is_lost(eliminated=step is not None) and (outward := self._find_bearings()):
+                if self._has_short_moves:
+                    continue
+                return outward
             if step is None:
                 self._iterate(low, target)
             if changes and self._is_slow_to_settle(eliminated=step is not None):
@@ -79,22 +81,28 @@ class _Search:
         return False
 
     def _is_lost(self, eliminated: bool) -> bool:
-        """Whether the order of the states may be what holds the search back."""
-        if not self._may_renumber or (eliminated and self._progress.rounds <= _PATIENCE):
+        """Whether the states' order, or the distance to a reward, may hold the search back."""
+        if self._has_bearings or (eliminated and self._progress.rounds <= _PATIENCE):
             return False
-        return not self._has_short_moves or (eliminated and self._progress.drags(_PATIENCE + 2))
+        return not self._has_short_moves or (eliminated and self._progress.drags(_PATIENCE))
 
     def _is_slow_to_settle(self, eliminated: bool) -> bool:
         """Backups are also tried ever more rarely, in case they would help."""
         rounds, earliest = self._progress.rounds, max(_PATIENCE + 1, self.chain.sweeps_per_backup)
-        is_due = rounds.bit_count() == 1 and rounds >= earliest if self._is_first else rounds == 1
-        return (eliminated and is_due) or self._progress.drags(_PATIENCE)
+        is_due = eliminated and rounds >= earliest and rounds.bit_count() == 1
+        return is_due or self._progress.drags(_PATIENCE)
 
-    def _renumber(self) -> Numbering | None:
-        self._may_renumber = False
-        values = self.chain.values if self.chain.values.any() else self.chain.residual
-        outward = numbering.outward(self.form, values)
-        return outward if numbering.has_short_moves(self.form, outward.rank) else None
+    def _find_bearings(self) -> Numbering | None:
+        """Measure each state's distance to the best one, if those distances are long."""
+        self._has_bearings, values = True, self.chain.values
+        outward = numbering.outward(self.form, values if values.any() else self.chain.residual)
+        if not numbering.has_short_moves(self.form, outward.rank):
+            return None
+        if self._progress.drags(_PATIENCE):
+            # Start afresh on a steep slope, so that the next policy heads there from everywhere.
+            steepness = magnitude(values) + self._progress.span
+            self.chain.move(-steepness * outward.rank * self.form.acting - values)
+        return outward
 
     def _iterate(self, low: float, target: float) -> None:
         """Relaxation and Krylov steps take turns, until the steps are seen to work."""
