@@ -75,9 +75,10 @@ def _mend_superscript(element: Element) -> None:
 
 
 def _space(sign: Element, before: Element | None) -> None:
+    is_negation = sign.text == "−" and (before is None or before.text in _BEFORE_A_SIGN)
     if sign.text in _OPENING | _CLOSING | _BARS | {"/"}:
         sign.tag, sign.attrib = "mtext", {}  # no font stretches it, and no browser pads it
-    elif (sign.text == "−" and (before is None or before.text in _BEFORE_A_SIGN)) or sign.text in ("∀", "∃"):
+    elif is_negation or sign.text in ("∀", "∃"):
         sign.attrib = {"form": "prefix"}
     elif sign.text == "=" and before is not None and before.text == ":":
         before.tag, before.text, sign.text = "mrow", None, ":="

@@ -5,10 +5,9 @@ from numbers import Integral
 
 from bellman.claims.results import Progress
 from bellman.errors import InputError
-from bellman.model import MDP
+from bellman.model import MDP, require_model
 from bellman.model.text import quote
 from bellman.reporting.verification.report import Report
-from bellman.solvers import require_model
 
 __all__ = ["Report", "verify"]
 

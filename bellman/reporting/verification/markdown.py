@@ -129,6 +129,8 @@ def _proof(proof: ClaimProof) -> Iterator[str]:
         yield f"*Not machine-checked:* {markdown_text(proof.assumed)}"
     names = ", ".join(_code(definition.name) for definition in proof.definitions)
     yield f"It rests on the [definitions](#definitions) of {names}." if names else ""
+    if ranges := ", ".join(each.text for each in proof.auxiliary_variables):
+        yield f"In the definitions and lemmas, {markdown_text(ranges)}."
     yield f"Both z3 and cvc5 confirmed {counted(proof.obligations, 'obligation')}."
 
 
