@@ -25,6 +25,8 @@ from bellman.model.answers import read_policy, read_values
 
 def q_value(row: Row, discount: Fraction, values: Sequence[Any]) -> Any:
     """q_v(s,a) = r(s,a) + γ Σ p(t|s,a) v(t), for one row of `mdp.rows`."""
+    if row.weights == (row.total,):  # a sure move, in half the operations
+        return row.reward + discount * values[row.successors[0]]
     steps = zip(row.successors, row.weights, strict=True)
     return row.reward + discount * sum(weight * values[t] for t, weight in steps) / row.total
 

@@ -13,9 +13,9 @@ from bellman.errors import InputError, LimitError, ToleranceError
 from bellman.laws import LAWS
 from bellman.laws.case import Case, Inputs
 from bellman.laws.float_case import FloatCase
-from bellman.model import MDP
+from bellman.model import MDP, require_model
 from bellman.model.text import counted, decimal_text
-from bellman.solvers import exact, require_model
+from bellman.solvers import exact
 
 # Exact laws take some 200 backups in Fractions, and one dense linear solve.
 MAX_EXACT_STATES = 1000

@@ -19,7 +19,6 @@ from bellman.laws.enumeration import Enumeration, enumerate_policies
 from bellman.laws.subject import Subject
 from bellman.model import MDP
 from bellman.model.answers import read_policy, read_values
-from bellman.model.column import Column
 from bellman.model.numbers import exact
 from bellman.model.transforms import absorbing
 
@@ -56,9 +55,7 @@ class Case:
 
     def with_rewards(self, rewards: Array) -> Self:
         """The same transitions, with this reward for each pair."""
-        changed = self.mdp.replace(minimize=False)
-        vars(changed)["rewards"] = Column.read(rewards, lambda pair, error: error)
-        return self.on(changed)
+        return self.on(self.mdp.replace(rewards=rewards, minimize=False))
 
     @cached_property
     def endless(self) -> Self:

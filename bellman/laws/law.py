@@ -11,9 +11,8 @@ from bellman.errors import InputError
 from bellman.laws.case import Case, Inputs
 from bellman.laws.comparison import Comparison
 from bellman.laws.subject import Subject
-from bellman.model import MDP, Label
+from bellman.model import MDP, Label, require_model
 from bellman.model.text import number_text, quote
-from bellman.solvers import require_model
 
 # A string among the comparisons is a remark on how the law was checked.
 Requirements: TypeAlias = Iterator[Comparison | str]
