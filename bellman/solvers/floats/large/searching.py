@@ -18,6 +18,7 @@ from bellman.solvers.floats.large.relaxation import Relaxer, spread_news
 from bellman.solvers.floats.progress import Progress
 
 _PATIENCE = 3  # rounds with hardly a smaller span, after which news is spread by backups
+_FEW = 0.05  # of the states: if no more change their action in such rounds, news is crawling
 _MOST_QUICK_ROUNDS = 25
 _TILE_SWEEPS = 16
 _PASSES = 10  # of relaxation, over which its rate is judged
@@ -56,19 +57,22 @@ class _Search:
             low, high, changes = self.chain.improve()
             if self._progress.is_done(self.chain.values, low, high):
                 return None
-            target = self._progress.target(changes / self.form.n_states)
+            changed = changes / self.form.n_states
+            target = self._progress.target(changed)
             if self._sweep(target):
                 continue
             step = self._eliminator.solve()
             if step is not None:
                 self.chain.move(step)
-            if self._is_lost(eliminated=step is not None) and (outward := self._find_bearings()):
+            eliminated = step is not None
+            crawls = eliminated and changed < _FEW and self._progress.drags(_PATIENCE)
+            if self._is_lost(eliminated, crawls) and (outward := self._find_bearings(crawls)):
                 if self._has_short_moves:
                     continue
                 return outward
-            if step is None:
+            if not eliminated:
                 self._iterate(low, target)
-            if changes and self._is_slow_to_settle(eliminated=step is not None):
+            if changes and self._is_slow_to_settle(eliminated):
                 self._spread_news()
 
     def _sweep(self, target: float) -> bool:
@@ -80,11 +84,11 @@ class _Search:
         self._mixes = False
         return False
 
-    def _is_lost(self, eliminated: bool) -> bool:
+    def _is_lost(self, eliminated: bool, crawls: bool) -> bool:
         """Whether the states' order, or the distance to a reward, may hold the search back."""
         if self._has_bearings or (eliminated and self._progress.rounds <= _PATIENCE):
             return False
-        return not self._has_short_moves or (eliminated and self._progress.drags(_PATIENCE))
+        return crawls or not self._has_short_moves
 
     def _is_slow_to_settle(self, eliminated: bool) -> bool:
         """Backups are also tried ever more rarely, in case they would help."""
@@ -92,13 +96,14 @@ class _Search:
         is_due = eliminated and rounds >= earliest and rounds.bit_count() == 1
         return is_due or self._progress.drags(_PATIENCE)
 
-    def _find_bearings(self) -> Numbering | None:
+    def _find_bearings(self, crawls: bool) -> Numbering | None:
         """Measure each state's distance to the best one, if those distances are long."""
-        self._has_bearings, values = True, self.chain.values
+        self._has_bearings = True
+        values = self.chain.values
         outward = numbering.outward(self.form, values if values.any() else self.chain.residual)
         if not numbering.has_short_moves(self.form, outward.rank):
             return None
-        if self._progress.drags(_PATIENCE):
+        if crawls:
             # Start afresh on a steep slope, so that the next policy heads there from everywhere.
             steepness = magnitude(values) + self._progress.span
             self.chain.move(-steepness * outward.rank * self.form.acting - values)
