@@ -1,4 +1,4 @@
-"""Mutation testing of the trusted code: `python tests/mutation/run.py checker|laws|kernel`.
+"""Mutation testing of the trusted code: `python tests/mutation/run.py checker|laws`.
 
 Each target's TOML file names its source and tests, and gives a reason for every mutant that may
 survive. mutmut works on a temporary copy. Exit 1 if any other mutant survives.
