@@ -55,4 +55,4 @@ class _SeededProvider(PrimitiveProvider):
     draw_float = draw_string = draw_bytes = _refuse
 
 
-AVAILABLE_PROVIDERS[_BACKEND] = _SeededProvider
+AVAILABLE_PROVIDERS[_BACKEND] = f"{__name__}.{_SeededProvider.__name__}"
