@@ -17,6 +17,7 @@ from bellman.errors import InputError
 from bellman.model.text import quote
 
 _NO_CAP = 10**9
+_CAP_CHANGED = "Not as it comes: its documented cap is changed, to show what the cap hides."
 _ABOVE_ZERO = 1e-3  # the least discount posed to a package that says it needs a positive one
 
 
@@ -45,12 +46,13 @@ def pymdptoolbox(
     call = _call("pymdptoolbox", method, tolerance=tolerance, values=values, **options)
     if method == "PolicyIteration":
         documented = "Documented: a positive discount, and a cap of 1,000 rounds (max_iter)."
+        documented = _CAP_CHANGED if "max_iter" in options else documented
     else:
         options = {"epsilon": tolerance, **options}
         documented = (
             "Documented: a positive discount, and that it stops at an ε-optimal policy or at "
             "max_iter. V is described as the value function, though the span test that it stops "
-            "by bounds only the policy's loss."
+            "by does not bound V's error."
         )
     returns = ("values" if values else "other", "policy")
     contract = Contract(
@@ -73,9 +75,7 @@ def quantecon(
     if method == "linear_programming":
         documented = "DiscreteDP's documentation names no tolerance for the simplex method."
     elif "max_iter" in options:
-        documented = (
-            "Run with its documented cap on iterations changed, to show what the cap hides."
-        )
+        documented = _CAP_CHANGED
     else:
         documented = (
             "Documented: it stops after max_iter=250 iterations, and reports num_iter. So a stop "
@@ -94,8 +94,8 @@ def mdpsolver(algorithm: str = "mpi", *, tolerance: float = 1e-6, **options: Any
         layout="table", tolerance=tolerance, min_discount=_ABOVE_ZERO, endings=False
     )
     documented = (
-        "Documented: a positive discount, and an ε-optimal policy. Its docstrings do not say "
-        "how close the values are, nor whether a successor may be listed twice."
+        "It requires a positive discount, and documents an ε-optimal policy. Its docstrings do "
+        "not say how close the values are, nor whether a successor may be listed twice."
     )
     solve = partial(_run_mdpsolver, {"algorithm": algorithm, "tolerance": tolerance, **options})
     call = _call("mdpsolver", algorithm, tolerance=tolerance, **options)

@@ -26,7 +26,9 @@ class Auditor:
         self, solver: Solver, plan: Plan, cancelled: threading.Event | None = None
     ) -> None:
         self._solver, self._plan = solver, plan
-        self._subject = Subject(solver, plan.contract, plan.seed, cancelled or threading.Event())
+        self._subject = Subject(
+            solver, plan.contract, plan.seed, plan.least_calls, cancelled or threading.Event()
+        )
         self._judged: dict[str, tuple[Verdict, Failure | None]] = {}
         self._on_model: Callable[[str, int, int], None] = lambda *_: None
 

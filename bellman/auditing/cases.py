@@ -128,7 +128,7 @@ def _tabular() -> Iterator[Case]:
     """What only a table can show. Arrays get the same values in a plainer form."""
     yield "a goal that does not absorb", [[[(1, 1, 1, True)]], [[(1, 0, 2)]]], "0.5"
     yield "an episode that may end", [[[("0.5", 0, 1), ("0.5", 0, 3, True)], [(1, 0, 1)]]], "0.9"
-    stop_or_go = [[[(1, 1, 2, True)], [(1, 0, 1)]], [[(1, 1, 5)], [(1, 0, 0)]]]
+    stop_or_go: Table = [[[(1, 1, 2, True)], [(1, 0, 1)]], [[(1, 1, 5)], [(1, 0, 0)]]]
     yield "an end that looks better than it is", stop_or_go, "0.75"
     yield "a terminal state", [[[(1, 1, -1)], [(1, 0, -1)]], [[(1, 2, 10)]] * 2, []], "0.9"
     lingering: Table = [[[(1, 0, 0)]], [[("0.9", 1, 1), ("0.1", 0, 0, True)]]]

@@ -137,7 +137,7 @@ def _test_source(check: Check, calls: Sequence[Question], solver: Solver, plan: 
     body = [f"{mdp} = {question.source}" for mdp, question in zip(names, calls, strict=True)]
     call = ", ".join(arguments)
     call = call if len(call) < 65 else f"\n    {call}\n"
-    body += [f"report = bellman.audit({call})", "assert report.ok, report"]
+    body += [f"report = bellman.audit({call})", "assert report.ok, str(report)"]
     head = "\n".join(filter(None, ["import bellman", preamble]))
     return f"{head}\n\n\ndef test_{check.name}():\n" + indent("\n".join(body), "    ") + "\n"
 

@@ -12,12 +12,12 @@ from bellman.auditing.checks import CHECKS, Check, varied
 from bellman.auditing.contract import Contract
 from bellman.auditing.questions import Question
 from bellman.errors import InputError
-from bellman.model import MDP
+from bellman.model import MDP, require_model
 from bellman.model.text import quote
-from bellman.solvers import require_model
 from bellman.solvers.exact import is_practical
 
 EXAMPLES = 80
+_HARD_CALLS = 100  # hard cases and their variants
 _MODELS_PER_LAW = 8
 _MILD_DISCOUNT, _MILD_REWARD = Fraction(9, 10), 20  # scaled or shifted, such models stay fair
 _MOST_EXAMPLES = 100_000
@@ -100,6 +100,11 @@ class Plan:
         laws = [(check, check.change) for check in self.checks if check.change]
         changed = (varied(q, change)[1] for law, change in laws for q in self.sample_for(law))
         return tuple({question.source: question for question in (*self.chosen, *changed)}.values())
+
+    @property
+    def least_calls(self) -> int:
+        """Roughly, and without building a model."""
+        return _HARD_CALLS + self.examples if self.models is None else len(self.models)
 
     @property
     def checks(self) -> list[Check]:

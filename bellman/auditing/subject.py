@@ -27,9 +27,10 @@ _LOST = (Ending.HUNG, Ending.SLOW, Ending.CRASHED, Ending.FLOODED)
 
 class Subject:
     def __init__(
-        self, solver: Solver, contract: Contract, seed: int, cancelled: threading.Event
+        self, solver: Solver, contract: Contract, seed: int, calls: int, cancelled: threading.Event
     ) -> None:
-        self.contract, self.parts, self._seed = contract, contract.returns, seed
+        """`calls` is about how many will be made."""
+        self.contract, self.parts, self._seed, self._calls = contract, contract.returns, seed, calls
         self._worker = Worker(solver, contract, cancelled)
         self._has_yet_to_learn = self.parts is None
         self._warm_up: float | None = None  # how long the very first call took
@@ -85,9 +86,12 @@ class Subject:
             self._forget()
 
     def _has_given_up_on(self, question: Question) -> bool:
-        is_out_of_time = self._seconds > _TOTAL_FACTOR * self.contract.time_limit
-        is_hopeless = question.is_costly and self._is_known_to_be_slow
-        return is_out_of_time or is_hopeless or self._losses >= _LOSSES
+        total = _TOTAL_FACTOR * self.contract.time_limit
+        if self._seconds > total / 4:  # by now its pace shows whether it can ever get through
+            paces = [reply.seconds for reply in self._replies.values() if reply.seconds]
+            if self._seconds > total or min(paces, default=0) * self._calls > total:
+                return True
+        return self._losses >= _LOSSES or (question.is_costly and self._is_known_to_be_slow)
 
     def _ask(self, question: Question, attempt: int) -> Reply:
         key = question.source, attempt

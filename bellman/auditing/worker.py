@@ -22,7 +22,7 @@ from bellman.auditing.serving import INSIDE_WORKER, Ending, Reply, serve
 from bellman.auditing.shipping import LoadError, Solver, name_of, pack, split_target
 from bellman.errors import InputError
 from bellman.model import MDP
-from bellman.model.text import decimal_text, quote
+from bellman.model.text import quote
 
 LOAD_FACTOR = 3  # importing the solver may take this many time limits
 _LEAST_LOAD_SECONDS = 3  # enough to start Python and NumPy
@@ -142,7 +142,7 @@ class Worker:
         if self._log.stat().st_size > output:
             return Reply(Ending.FLOODED, f"It printed over {output:,} bytes in one call.")
         if used > seconds:
-            return Reply(Ending.SLOW, f"It had not finished after {decimal_text(seconds, 2)} s.")
+            return Reply(Ending.SLOW, "It did not finish within the time limit.")
         if used and self._watched.memory_info().rss > _MEMORY:
             return Reply(Ending.CRASHED, f"It took over {_MEMORY >> 30} GiB of memory.", "memory")
         return None

@@ -252,6 +252,13 @@ FAMILIES = {
             "transposed",
         ),
         Faulty("own value", sweeping(lambda P, R, g, v: R + g * v[:, None]), "own value"),
+        Faulty("sum over actions", sweeping(best=lambda q: q.sum(axis=1), cap=300), "sums over"),
+        Faulty(
+            "solved without discount",
+            lambda P, R, g: evaluated(P, R, 1, R.argmax(axis=1)),
+            "singular",
+        ),
+        Faulty("one sweep", sweeping(cap=1), "missing a copy"),
     ],
     "ends": [
         Faulty(
@@ -315,6 +322,11 @@ FAMILIES = {
         Faulty("cap of 10,000 sweeps", sweeping(cap=10_000), "cap of 10,000 sweeps"),
         Faulty("cap of 250 rounds", improving(np.all, cap=250), "silent cap"),
         Faulty("allclose", sweeping(stop=lambda v, old, g: np.allclose(v, old)), "relative"),
+        Faulty(
+            "mean change",
+            sweeping(stop=lambda v, old, g: np.abs(v - old).mean() < threshold(g)),
+            "averages the changes",
+        ),
     ],
     "improvement": [
         Faulty("cycles on ties", takes_turns_on_ties, "cycles on ties"),
@@ -354,8 +366,16 @@ FAMILIES = {
             "stand-in for infinity",
         ),
         Faulty("policy only, minimum", lambda P, R, g: policy_iteration(P, -R, g)[1], "negated"),
+        Faulty(
+            "actions from 1", improving(np.all, lambda v, old, new: (v, new + 1)), "counted from 1"
+        ),
     ],
     "arithmetic": [
+        Faulty(
+            "float32 inputs",
+            lambda P, R, g: policy_iteration(P.astype("f"), R.astype("f"), g),
+            "float32",
+        ),
         Faulty("integer array", sweeping(dtype=int), "integer array"),
         Faulty("float32", sweeping(dtype=np.float32, cap=3000), "float32"),
         Faulty(

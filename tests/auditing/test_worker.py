@@ -96,6 +96,16 @@ def test_a_solver_that_is_slow_throughout_is_not_said_to_hang():
     assert (report.ok, report.findings) == (False, ())
 
 
+def test_a_solver_that_could_never_get_through_is_given_up_early():
+    def plodding(P, R, g):
+        time.sleep(0.25)
+        return policy_iteration(P, R, g)
+
+    report = bellman.audit(plodding, time_limit=0.4)
+    assert (report.ok, report.findings) == (False, ())
+    assert 0 < report.verdicts[0].models < 30
+
+
 def test_waiting_for_a_busy_machine_is_not_counted():
     class Starved:
         def cpu_times(self):

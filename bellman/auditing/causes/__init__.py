@@ -23,6 +23,7 @@ _SUSPECTS: dict[str, list[Suspect]] = {
     "values": [
         backups.whole_solver,
         backups.effective_discount,
+        traits.of_singular_matrix,
         arithmetic.coarse_numbers,
         improvement.values_of_a_policy,
         stopping.on_one_state,
@@ -30,7 +31,6 @@ _SUSPECTS: dict[str, list[Suspect]] = {
         stopping.offset,
         improvement.near_tie,
         stopping.rough_evaluation,
-        traits.of_singular_matrix,
     ],
     "policy": [
         backups.whole_solver,

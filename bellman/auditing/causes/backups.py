@@ -20,12 +20,12 @@ _PANEL = 40  # how many of the solver's answers a guess must predict
 def whole_solver(evidence: Evidence) -> Cause | None:
     """A habit that the solver has throughout."""
     with_policy = evidence.check.name == "policy"
-    return _first_to_fit(evidence, partial(_predicts_answer, with_policy), "{}")
+    return _first_to_fit(evidence, partial(_predicts_answer, with_policy), "{0.text}{0.aside}")
 
 
 def extraction(evidence: Evidence) -> Cause | None:
     """A habit only of the last step, which reads the policy off the right values."""
-    return _first_to_fit(evidence, _predicts_choice, "Where the policy is extracted: {}")
+    return _first_to_fit(evidence, _predicts_choice, "Where the policy is extracted: {0.text}")
 
 
 def _first_to_fit(
@@ -49,7 +49,7 @@ def _first_to_fit(
             if False in verdicts(habit, [witness, *failing[:_PANEL], *others[:_PANEL]]):
                 continue
             if True in verdicts(habit, [witness, *failing[:_PANEL]]):
-                return Cause(wording.format(habit.text), habit.explains)
+                return Cause(wording.format(habit), habit.explains)
     return None
 
 
@@ -96,32 +96,31 @@ def _predicts_answer(
             return None
     if not np.isfinite(values).all():
         return None
-    if with_policy and not form.R.any():  # every policy would fit
-        return None
-    if with_policy and not _is_greedy(form, values, question, answer):
-        return False
-    if answer.values is None:
-        return True
-    returned, right = np.array(answer.values, float), np.array(question.expected, float)
-    leeway = max(float(question.allowance), abs(returned - right).max() / 100)
-    return bool(abs(returned - values).max() <= leeway)
+    if answer.values is not None:
+        returned, right = np.array(answer.values, float), np.array(question.expected, float)
+        leeway = max(float(question.allowance), abs(returned - right).max() / 100)
+        if abs(returned - values).max() > leeway:
+            return False
+    return _is_greedy(form, values, question, answer) if with_policy else True
 
 
-def _predicts_choice(form: Form, question: Question, answer: Answer) -> bool:
+def _predicts_choice(form: Form, question: Question, answer: Answer) -> bool | None:
     return _is_greedy(form, np.array(question.expected, float), question, answer)
 
 
-def _is_greedy(form: Form, values: Array, question: Question, answer: Answer) -> bool:
-    """Whether the policy takes best actions. Where all tie, the first is to be expected."""
-    q, best = _q(form, values), _sweep(form, values)
-    leeway = 2 * float(question.allowance)
+def _is_greedy(form: Form, values: Array, question: Question, answer: Answer) -> bool | None:
+    """Whether the policy takes the faulty backup's best actions. None if those are right."""
+    gaps = abs(_q(form, values) - _sweep(form, values)[:, None])
+    is_best = gaps <= 2 * float(question.allowance)
+    misleads = False
     for state, mixture in enumerate(answer.policy or ()):
-        gaps = abs(q[state] - best[state])
         taken = [action for action, _ in mixture]
-        is_default = not (gaps <= leeway).any() and taken == [0]
-        if not is_default and not (gaps[taken] <= leeway).all():
+        # Where no action reaches the backup's value, as when it starts at 0, the first is kept.
+        if not is_best[state, taken].all() and (is_best[state].any() or taken != [0]):
             return False
-    return True
+        right = [a for a, q in enumerate(question.q[state]) if q == question.expected[state]]
+        misleads |= bool(right) and not is_best[state, right].any()
+    return misleads or None
 
 
 def effective_discount(evidence: Evidence) -> Cause | None:

@@ -36,6 +36,7 @@ class Habit(NamedTuple):
     reading: Callable[[list[Step]], list[Step]] = lambda steps: steps
     using: Callable[[Form], Form] = lambda form: form
     explains: frozenset[str] = ANSWERS
+    aside: str = ""  # what else would look the same, if the whole solver has the habit
 
 
 def _each(change: Callable[[Step], Step]) -> Callable[[list[Step]], list[Step]]:
@@ -156,7 +157,8 @@ HABITS = (
         using=lambda f: f._replace(R=(1 - f.discount) * f.R),
     ),
     Habit(
-        "The future is ignored, as after a single sweep (is `old = v` missing a copy?).",
+        "The future is ignored: only the immediate reward counts.",
+        aside=" It may stop after one sweep: is `old = v` missing a copy?",
         using=lambda f: f._replace(discount=0),
     ),
     Habit("The discount is applied twice.", using=lambda f: f._replace(discount=f.discount**2)),

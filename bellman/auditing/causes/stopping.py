@@ -112,7 +112,7 @@ def _cap_or_threshold(evidence: Evidence, discount: Fraction) -> Cause | None:
 
 def on_states_apart(evidence: Evidence) -> Cause | None:
     usual = _usual(evidence)
-    if _early_stop(evidence, usual, 1) is None:
+    if evidence.subject.probe(loops(1), usual) and not _early_stop(evidence, usual, 1):
         first, last = (_at_once(_early_stop(evidence, usual, *r)) for r in ((1, 0), (0, 1)))
         if first or last:
             watched = "smallest" if first and last else "last state's" if first else "first state's"

@@ -32,6 +32,7 @@ def _is_random(question: Question) -> bool:
     return any(len(steps) > 1 for actions in question.grid for steps in actions)
 
 
+_CHANCE = 0.15
 _TIES = Trait("tied actions", _has_tie)
 _TRAITS = (
     Trait(
@@ -56,7 +57,7 @@ _TRAITS = (
         "equal rewards", lambda q: len(set(q.rewards)) == 1, "Look for a division by their range."
     ),
     Trait(
-        "equal best rewards in all states, as with one state",
+        "the same best reward in every state",
         lambda q: len(_best_rewards(q)) == 1,
         "Look for a division by a span, or its logarithm.",
     ),
@@ -110,7 +111,12 @@ def _shared(evidence: Evidence) -> Trait | None:
     """Of the traits that all failing models have, the one that the fewest passing ones have."""
     shared = [trait for trait in _TRAITS if all(map(trait.holds, evidence.failing))]
     counts = {trait: sum(map(trait.holds, evidence.passing)) for trait in shared}
-    telling = [trait for trait in shared if counts[trait] < len(evidence.passing)]
+    # One or two failures share many traits by chance. A shrunk model keeps its origin's name.
+    origins, passed = (
+        len({q.name.partition(",")[0] for q in evidence.failing}),
+        len(evidence.passing),
+    )
+    telling = [trait for trait in shared if (counts[trait] / max(passed, 1)) ** origins < _CHANCE]
     return min(telling, key=counts.__getitem__, default=None)
 
 
@@ -119,10 +125,15 @@ def _pattern(evidence: Evidence) -> str:
         return "It fails on every model tried."
     if trait := _shared(evidence):
         return f"It fails only on models with {trait.words}. {trait.hint}".strip()
-    for trait in _TRAITS:
-        if trait.holds(evidence.question) and not any(map(trait.holds, evidence.passing)):
-            return f"It fails on all models with {trait.words}, among others. {trait.hint}".strip()
-    return ""
+    fatal = [
+        trait
+        for trait in _TRAITS
+        if trait.holds(evidence.question) and not any(map(trait.holds, evidence.passing))
+    ]
+    if not fatal:
+        return ""
+    trait = max(fatal, key=lambda trait: sum(map(trait.holds, evidence.failing)))
+    return f"It fails on all models with {trait.words}, and on others. {trait.hint}".strip()
 
 
 def of_signature(evidence: Evidence) -> Cause | None:
@@ -176,5 +187,7 @@ def of_hang(evidence: Evidence) -> Cause:
 
 def unexplained(evidence: Evidence) -> Cause:
     is_about_answers = evidence.check.name in ANSWERS
-    text = f"No known fault fits the evidence. {_pattern(evidence)}".strip()
+    trait = _shared(evidence) if evidence.passing else None
+    preface = "" if trait and trait.hint else "No known fault fits the evidence."
+    text = f"{preface} {_pattern(evidence)}".strip()
     return Cause(text, ANSWERS if is_about_answers else frozenset())

@@ -71,5 +71,10 @@ def audit_text(audit: Audit) -> str:
 
 def table_text(audits: Sequence[Audit]) -> str:
     width = max((len(audit.solver) for audit in audits), default=0)
-    rows = [f"{audit.solver:<{width}}  {outcome(audit):<10}  {gist(audit)}" for audit in audits]
+    rows = []
+    for audit in audits:
+        remark = "" if audit.ok else audit.documented
+        rows.append(
+            f"{audit.solver:<{width}}  {outcome(audit):<10}  {gist(audit)} {remark}".rstrip()
+        )
     return "\n".join([*rows, "", tally(audits)])
