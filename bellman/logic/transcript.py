@@ -95,7 +95,7 @@ def _claims(lemma: Lemma) -> Iterator[Term]:
     for line in lemma.proof.lines:
         if isinstance(line.basis, Variable):
             claim = induction_hypothesis(statement, line.basis)
-            assumptions.insert(0, claim)
+            assumptions = [claim, *assumptions]
         else:
             claim = formula_of(line.basis)
             for assumption in assumptions:
@@ -136,7 +136,7 @@ def _definition(symbol: Defined) -> record.Definition:
 def _ranges(variables: set[Variable]) -> tuple[Formula, ...]:
     """One line for each type, such as `u, v: ℤ → ℝ`."""
     lines = []
-    for sort, arity in sorted({each.type for each in variables}, key=lambda kind: kind[::-1]):
+    for arity, sort in sorted({(each.type.arity, each.type.sort) for each in variables}):
         names = [printer.formula(as_term(each)) for each in variables if each.type == (sort, arity)]
         names.sort(key=lambda name: name.text)
         listed = Formula(", ".join(n.text for n in names), ", ".join(n.latex for n in names))

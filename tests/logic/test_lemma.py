@@ -258,3 +258,9 @@ def test_a_definition_brackets_a_body_that_could_join_its_sign(body, text):
     symbol = define("D", [], body, "")
     proof = transcribe("example", [lemma(shows=[symbol == symbol])(conclude_at_once)])
     assert texts(proof.definitions[0].lines) == ["D ⇔", text]
+
+
+def test_a_step_that_assumes_the_conclusion_shows_that_it_does():
+    circular = lemma(shows=[implies(y >= 0, y > -1)])(conclude_at_once)
+    borrowed, _ = with_line(circular.theorem, [implies(y > 0, y >= 0)]).theorems[0].steps
+    assert texts(borrowed.statement.hypotheses) == ["0 ≤ y"]

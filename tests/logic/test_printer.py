@@ -123,6 +123,7 @@ def test_text_and_latex(term, text, latex):
         (function(i, function(j, M(j, i))), "(i ↦ (j ↦ M(j, i)))"),
         (function(i, function(j, f(j))), "(i ↦ (j ↦ f(j)))"),
         (M + x, "M + x"),
+        (total(i, i) * (x + y), "(Σ_{i<k}[i])·(x + y)"),
         (power(total(i, 1), 2), "(Σ_{i<k}[1])^2"),
         (x * maximum(i, i) * -1, "(x·max_{i<k}[i])·(−1)"),
         (total(i, i) / total(i, 1) + x, "(Σ_{i<k}[i])/Σ_{i<k}[1] + x"),

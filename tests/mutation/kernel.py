@@ -47,6 +47,7 @@ SURVIVORS = {
     r"=> arguments\[-len\(omit\):\] == omit$": "With nothing to omit, only () could match.",
     r"^(LAMBDA|_Node) = |:: '[ut]' =>": "An internal name, which may be anything.",
     r"^TIME_LIMIT_MS = ": "A millisecond more or less.",
+    r"^places = \(ATOM \+ 1, .* :: 1 => 2$": "Any level above ATOM asks for brackets.",
     r"^solver = z3": "Any of z3's solvers is sound; the choice is for speed.",
     r"ctrl_c=False.* :: False => True": "This only decides whether z3 or Python hears Ctrl-C.",
     r"=> head.value <= 0$": "Minus zero is zero.",
