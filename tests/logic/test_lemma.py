@@ -264,3 +264,9 @@ def test_a_step_that_assumes_the_conclusion_shows_that_it_does():
     circular = lemma(shows=[implies(y >= 0, y > -1)])(conclude_at_once)
     borrowed, _ = with_line(circular.theorem, [implies(y > 0, y >= 0)]).theorems[0].steps
     assert texts(borrowed.statement.hypotheses) == ["0 ≤ y"]
+
+
+def test_variables_are_listed_in_alphabetical_order():
+    many = sum(variables("h g f e d c b a", "Real"))
+    proof = transcribe("example", [lemma(shows=[many == many])(conclude_at_once)])
+    assert texts(proof.variables) == ["a, b, c, d, e, f, g, h ∈ ℝ"]
