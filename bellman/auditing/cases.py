@@ -10,10 +10,11 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
+from bellman import transforms
 from bellman.auditing.contract import Contract
 from bellman.auditing.layouts import posed
 from bellman.auditing.questions import Question
-from bellman.model import MDP, Outcome, transforms
+from bellman.model import MDP, Outcome
 from bellman.model.numbers import exact
 
 Table = list[list[list[tuple[Any, ...]]]]

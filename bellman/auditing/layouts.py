@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from bellman import transforms
 from bellman.auditing.contract import Contract
-from bellman.model import MDP, Label, Outcome, transforms
+from bellman.model import MDP, Label, Outcome
 
 Steps = list[Outcome]
 Grid = list[list[Steps]]  # by state number, then by action number

@@ -12,7 +12,7 @@ from bellman.claims.evidence import Share
 from bellman.laws.case import Case, Inputs
 from bellman.laws.sampling import sample
 from bellman.model import MDP
-from bellman.model.transforms import map_rewards
+from bellman.transforms import map_rewards
 
 CASES = 300
 MAZES = 100

@@ -14,7 +14,7 @@ import numpy as np
 from bellman.cli.models import add_model_arguments, open_model
 from bellman.errors import InputError, ToleranceError
 from bellman.formats import Answer, read_answer
-from bellman.formats.answer_writing import figure_json, name_json, versioned_json
+from bellman.formats.json.answer_writing import figure_json, name_json, versioned_json
 from bellman.model import MDP
 from bellman.model.answers import read_policy
 from bellman.model.column import Column

@@ -1,10 +1,10 @@
 """Models and answers in files, and models as other libraries' arrays."""
 
-from bellman.formats.answer_writing import answer_json
 from bellman.formats.answers import Answer
 from bellman.formats.arrays import to_arrays, to_pairs
 from bellman.formats.dispatch import load, read_answer, read_model, save
-from bellman.formats.json_model import model_json
+from bellman.formats.json.answer_writing import answer_json
+from bellman.formats.json.models import model_json
 
 __all__ = [
     "Answer",

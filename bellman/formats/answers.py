@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from bellman.errors import InputError
-from bellman.formats.cells import read_label_cell
+from bellman.formats.csv.cells import read_label_cell
 from bellman.formats.tokens import Coded, Parse, read_numbers
 from bellman.model import MDP
 from bellman.model.answers import read_policy

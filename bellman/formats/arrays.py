@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bellman.errors import InputError, LimitError
-from bellman.formats.labels import used_actions
+from bellman.formats.json.labels import used_actions
 from bellman.model import MDP
 from bellman.model.graph import Indices, Label, offsets
 from bellman.model.text import counted, quote

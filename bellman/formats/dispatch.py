@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from bellman.errors import InputError
-from bellman.formats import (
-    csv_answer,
-    csv_model,
-    csv_writing,
-    drn,
-    drn_writing,
-    json_answer,
-    json_model,
-    npz,
-)
 from bellman.formats.answers import Answer
+from bellman.formats.csv.answers import read as read_csv_answer
+from bellman.formats.csv.reading import read as read_csv
+from bellman.formats.csv.writing import write as write_csv
+from bellman.formats.drn.reading import read as read_drn
+from bellman.formats.drn.writing import write as write_drn
+from bellman.formats.json.answers import read as read_json_answer
+from bellman.formats.json.models import read as read_json
+from bellman.formats.json.models import write as write_json
+from bellman.formats.npz.models import read as read_npz
+from bellman.formats.npz.models import write as write_npz
 from bellman.formats.source import Contents, FilePath, decode, naming, read_text
 from bellman.model import MDP
 from bellman.model.mdp import read_discount
@@ -31,13 +31,13 @@ class _Format(NamedTuple):
     holds_discount: bool = True
 
 
-_SHEET = _Format(csv_model.read, csv_writing.write, holds_several=True, holds_discount=False)
+_SHEET = _Format(read_csv, write_csv, holds_several=True, holds_discount=False)
 _FORMATS = {
-    ".json": _Format(json_model.read, json_model.write),
+    ".json": _Format(read_json, write_json),
     ".csv": _SHEET,
     ".tsv": _SHEET,
-    ".npz": _Format(npz.read, npz.write),
-    ".drn": _Format(drn.read, drn_writing.write, holds_several=True),
+    ".npz": _Format(read_npz, write_npz),
+    ".drn": _Format(read_drn, write_drn, holds_several=True),
 }
 
 
@@ -82,9 +82,9 @@ def read_answer(path: FilePath, mdp: MDP) -> Answer:
     """Values or a policy for `mdp`: from a .csv or .tsv table, else JSON. `-` is standard input."""
     if path == "-":
         with naming("standard input"):
-            return json_answer.read(decode(sys.stdin.buffer.read()), mdp)
+            return read_json_answer(decode(sys.stdin.buffer.read()), mdp)
     is_table = _FORMATS.get(Path(path).suffix.lower()) is _SHEET
-    read = csv_answer.read if is_table else json_answer.read
+    read = read_csv_answer if is_table else read_json_answer
     with naming(path):
         return read(read_text(Path(path)), mdp)
 

@@ -20,7 +20,7 @@ from bellman.laws.subject import Subject
 from bellman.model import MDP
 from bellman.model.answers import read_policy, read_values
 from bellman.model.numbers import exact
-from bellman.model.transforms import absorbing
+from bellman.transforms import absorbing
 
 SWEEPS = 3  # how far the laws follow an iteration
 

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from bellman.model import MDP, Label, Outcome, transforms
+from bellman import transforms
+from bellman.model import MDP, Label, Outcome
 from bellman.model.numbers import exact
 from bellman.model.text import number_text, quote
 

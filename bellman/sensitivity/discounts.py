@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from flint import fmpq_poly, fmpz_poly
 
-from bellman.model import MDP, Label, Row
+from bellman.model import MDP, Label, Row, require_model
 from bellman.model.answers import Mixture
 from bellman.sensitivity.algebraic import to_flint
 from bellman.sensitivity.curves import Curves
@@ -13,7 +13,6 @@ from bellman.sensitivity.limits import require_solvable
 from bellman.sensitivity.ranges import Ranges
 from bellman.sensitivity.resolvent import discount_curves
 from bellman.sensitivity.sweep import Family, Gains, Progress
-from bellman.solvers import require_model
 from bellman.solvers.exact.chains import mixed
 
 _GAMMA = fmpq_poly([0, 1])

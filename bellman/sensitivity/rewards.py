@@ -12,7 +12,7 @@ from typing import Any
 from flint import fmpq_poly, fmpz_poly
 
 from bellman.errors import InputError
-from bellman.model import MDP, Row
+from bellman.model import MDP, Row, require_model
 from bellman.model.answers import Mixture
 from bellman.model.numbers import exact
 from bellman.model.rows import Rows
@@ -25,7 +25,6 @@ from bellman.sensitivity.limits import require_solvable
 from bellman.sensitivity.numbers import interval_text
 from bellman.sensitivity.ranges import Ranges
 from bellman.sensitivity.sweep import Family, Gains, Progress
-from bellman.solvers import require_model
 from bellman.solvers.exact import loops
 from bellman.solvers.exact.chains import mixed
 from bellman.solvers.exact.linear import Vector, solve_chain

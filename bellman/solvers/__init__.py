@@ -18,7 +18,6 @@ __all__ = [
     "Solution",
     "check",
     "evaluate",
-    "require_model",
     "solve",
 ]
 

@@ -12,7 +12,7 @@ from bellman.claims.evidence import Diagram, Plot, Prose, Table
 from bellman.claims.model import verify_model
 from bellman.claims.theorems import THEOREMS
 from bellman.errors import InputError, ToleranceError
-from bellman.model.transforms import with_step_cost
+from bellman.transforms import with_step_cost
 from tests.laws import faults
 from tests.laws.test_calling import AWKWARD
 

@@ -11,8 +11,8 @@ from bellman.claims.results import Finding, Verdict
 from bellman.examples import GridWorld
 from bellman.model import Label
 from bellman.model.text import counted
-from bellman.model.transforms import with_step_cost
 from bellman.solvers import Solution
+from bellman.transforms import with_step_cost
 
 _PENALTY = -10
 

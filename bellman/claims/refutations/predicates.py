@@ -13,8 +13,8 @@ from bellman.claims.refutations.search import Facts
 from bellman.examples import GridWorld
 from bellman.model import MDP, Label
 from bellman.model.text import label_text, number_text
-from bellman.model.transforms import map_rewards, with_step_cost
 from bellman.solvers import textbook
+from bellman.transforms import map_rewards, with_step_cost
 
 THRESHOLD = Fraction(1, 10)
 ROUGH_THRESHOLD = Fraction(1, 500)

@@ -3,8 +3,7 @@
 from typing import Any, Literal, Unpack
 
 from bellman.errors import InputError
-from bellman.model import MDP
-from bellman.solvers import require_model
+from bellman.model import MDP, require_model
 from bellman.solvers.exact import is_practical
 from bellman.solvers.textbook.bounds import Target, policy_values
 from bellman.solvers.textbook.run import CycleWatch, Run

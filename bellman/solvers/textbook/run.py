@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from bellman.errors import InputError, ToleranceError
-from bellman.model import MDP
+from bellman.model import MDP, require_model
 from bellman.model.answers import read_values
 from bellman.model.text import bound_text, counted, decimal_text
-from bellman.solvers import require_model
 from bellman.solvers.floats.certificate import round_up
 from bellman.solvers.textbook import limits
 from bellman.solvers.textbook.arithmetic import Floats, Rationals, Vector

@@ -12,8 +12,8 @@ from typing import Any
 
 from bellman.errors import InputError, TransitionError
 from bellman.files import write_text
-from bellman.formats.json_text import Document, Trail, number_json, read_flag, read_number, readable
-from bellman.formats.labels import label_json, read_label, used_actions
+from bellman.formats.json.labels import label_json, read_label, used_actions
+from bellman.formats.json.text import Document, Trail, number_json, read_flag, read_number, readable
 from bellman.formats.source import FORMAT_VERSION, Contents, read_text
 from bellman.formats.tokens import (
     Coded,

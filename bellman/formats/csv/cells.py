@@ -15,8 +15,8 @@ from fractions import Fraction
 from itertools import filterfalse
 
 from bellman.errors import InputError
-from bellman.formats import json_text
-from bellman.formats.labels import WHOLE, label_json, read_label
+from bellman.formats.json import text as json_text
+from bellman.formats.json.labels import WHOLE, label_json, read_label
 from bellman.formats.tokens import Parse
 from bellman.model.graph import Label
 from bellman.model.numbers import bare_number

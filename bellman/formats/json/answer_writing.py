@@ -7,8 +7,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from bellman.formats.json_model import block
-from bellman.formats.labels import label_json
+from bellman.formats.json.labels import label_json
+from bellman.formats.json.models import block
 from bellman.formats.source import FORMAT_VERSION
 from bellman.model.graph import Label
 from bellman.model.text import fraction_text

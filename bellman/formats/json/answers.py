@@ -6,8 +6,8 @@ from typing import Any
 
 from bellman.errors import InputError
 from bellman.formats.answers import Answer, Matcher
-from bellman.formats.json_text import Document, Trail, read_exact, read_flag, read_number, readable
-from bellman.formats.labels import read_label
+from bellman.formats.json.labels import read_label
+from bellman.formats.json.text import Document, Trail, read_exact, read_flag, read_number, readable
 from bellman.formats.source import misspelling_of
 from bellman.model import MDP
 from bellman.model.column import Blame, Column

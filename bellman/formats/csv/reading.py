@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from bellman.errors import InputError, TransitionError
-from bellman.formats.cells import FLAGS, number_reader, read_flag_cell, read_label_cell
-from bellman.formats.sheet import Layout, Sheet, read_sheet
+from bellman.formats.csv.cells import FLAGS, number_reader, read_flag_cell, read_label_cell
+from bellman.formats.csv.sheet import Layout, Sheet, read_sheet
 from bellman.formats.source import Contents, read_text
 from bellman.formats.tokens import Coded, blame_outcome, outcome_number, read_numbers
 from bellman.model import MDP

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bellman.errors import InputError, LimitError, TransitionError
-from bellman.formats.json_model import read_document, read_settings
-from bellman.formats.json_text import Document
-from bellman.formats.labels import WHOLE
+from bellman.formats.json.labels import WHOLE
+from bellman.formats.json.models import read_document, read_settings
+from bellman.formats.json.text import Document
 from bellman.formats.source import Contents, at_line, read_text
 from bellman.formats.tokens import Coded, blame_outcome, outcome_number, read_numbers
 from bellman.model import MDP

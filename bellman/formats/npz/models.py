@@ -16,10 +16,10 @@ from numpy.typing import NDArray
 
 from bellman.errors import InputError
 from bellman.files import replacing
-from bellman.formats.archive import read_archive
-from bellman.formats.json_model import read_settings, settings_json
-from bellman.formats.json_text import Document, read_number, readable
-from bellman.formats.labels import label_json, read_label, used_actions
+from bellman.formats.json.labels import label_json, read_label, used_actions
+from bellman.formats.json.models import read_settings, settings_json
+from bellman.formats.json.text import Document, read_number, readable
+from bellman.formats.npz.archive import read_archive
 from bellman.formats.source import Contents, decode
 from bellman.formats.tokens import Coded, can_be_an_exception, number_token, read_numbers
 from bellman.model import MDP

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from bellman.files import write_text
-from bellman.formats.drn import CHECKSUM, MARK, NO_LABEL, action_label, checksum
-from bellman.formats.json_model import block, model_json, settings_json
-from bellman.formats.labels import label_json, used_actions
+from bellman.formats.drn.reading import CHECKSUM, MARK, NO_LABEL, action_label, checksum
+from bellman.formats.json.labels import label_json, used_actions
+from bellman.formats.json.models import block, model_json, settings_json
 from bellman.formats.tokens import (
     Coded,
     column_tokens,

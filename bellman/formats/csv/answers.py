@@ -5,8 +5,8 @@ from typing import Any
 
 from bellman.errors import InputError
 from bellman.formats.answers import Answer, Matcher
-from bellman.formats.cells import number_reader, read_label_cell
-from bellman.formats.sheet import Layout, Sheet, read_sheet
+from bellman.formats.csv.cells import number_reader, read_label_cell
+from bellman.formats.csv.sheet import Layout, Sheet, read_sheet
 from bellman.formats.tokens import Parse
 from bellman.model import MDP
 from bellman.model.column import Column

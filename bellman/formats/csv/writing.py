@@ -10,9 +10,9 @@ import numpy as np
 
 from bellman.errors import InputError, LimitError
 from bellman.files import replacing
-from bellman.formats.cells import label_cell
-from bellman.formats.csv_model import HEADER, lookalikes, state_order
-from bellman.formats.labels import used_actions
+from bellman.formats.csv.cells import label_cell
+from bellman.formats.csv.reading import HEADER, lookalikes, state_order
+from bellman.formats.json.labels import used_actions
 from bellman.formats.tokens import Coded, probability_tokens, reward_tokens
 from bellman.model import MDP
 from bellman.model.graph import NOWHERE, Label

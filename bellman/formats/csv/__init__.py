@@ -1,0 +1,1 @@
+"""CSV and TSV, as people type them and spreadsheets save them."""

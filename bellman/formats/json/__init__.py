@@ -1,0 +1,1 @@
+"""Our JSON, for models and for answers."""

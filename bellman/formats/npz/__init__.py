@@ -1,0 +1,1 @@
+"""NumPy archives, for large models."""
