@@ -56,6 +56,13 @@ def test_solves_run_side_by_side_after_one_in_the_parent(start):
     assert all(np.array_equal(found.values, expected) for found in answers)
 
 
+def test_work_goes_on_when_the_pool_takes_no_more():
+    """As happens to a thread that outlives the main one."""
+    crew = machinery.Crew()
+    crew.shutdown()
+    assert crew.run(pow, [(2,), (3,)], 2) == [4, 9]
+
+
 def test_an_interrupt_ends_the_solve_and_its_threads(monkeypatch):
     relax, passes = relaxation.Relaxer.relax, []
 

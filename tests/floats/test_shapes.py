@@ -6,6 +6,9 @@ from scipy.sparse import eye_array
 from scipy.sparse.linalg import spsolve
 
 import bellman
+from bellman.errors import ToleranceError
+from bellman.solvers.floats.large import iteration
+from bellman.solvers.floats.large.elimination import Eliminator
 from bellman.solvers.floats.progress import Progress
 from benchmarks import families
 
@@ -65,3 +68,10 @@ def test_a_random_walk_that_barely_discounts_is_evaluated():
     worth = spsolve((eye_array(10000) - 0.99999 * walk).tocsc(), R[::4])
     found = bellman.evaluate(problem.mdp(), np.full((10000, 4), 0.25), tolerance=1e-4)
     assert np.abs(found.values - worth).max() <= found.error_bound + 1e-5
+
+
+def test_a_search_that_gets_nowhere_ends_in_a_refusal(floats_alone, monkeypatch):
+    monkeypatch.setattr(Eliminator, "solve", lambda self: None)
+    monkeypatch.setattr(iteration, "by_krylov", lambda chain, *_: (0 * chain.residual, False))
+    with pytest.raises(ToleranceError, match="the best bound they reach"):
+        bellman.solve(families.named("clusters-2000@0.999999999999").mdp(), tolerance=1e6)

@@ -68,6 +68,19 @@ def test_a_correction_reaches_what_one_pass_cannot(engine, floats_alone):
     assert hostile.distance(found.values, bellman.solve(mdp).values) <= found.error_bound <= 1e-5
 
 
+def test_rounding_in_a_state_visited_once_is_charged_once(engine, floats_alone):
+    mdp = bellman.MDP([[[(0.5, 1, 0), (0.5, 2, 0)]], [[(1, 1, 1)]], []], discount=0.999999)
+    found = bellman.solve(mdp, tolerance=1e-7)
+    assert hostile.distance(found.values, bellman.solve(mdp).values) <= found.error_bound <= 1e-7
+
+
+def test_an_affordable_exact_solve_stands_in_for_floats(monkeypatch):
+    monkeypatch.setattr(bellman.solvers.exact, "is_practical", lambda mdp: False)
+    mdp = sure_moves([[0, 0]], [[1, "-1e400"]], 0.5)
+    assert bellman.solve(mdp, tolerance=1e-9).value(0) == 2
+    assert bellman.check(mdp, policy=[0]).optimal is True
+
+
 def test_a_search_that_lies_cannot_make_the_answer_wrong(monkeypatch):
     monkeypatch.setattr(small, "search", lambda *_: Guess(np.array([7.0, 7.0]), np.array([0, 2])))
     mdp = sure_moves([[0, 1], [1, 1]], [[0, -95], [1, 1]], 0.99)

@@ -71,7 +71,7 @@ def advantage(
     """A pair's advantage and the size of its terms, for arrays and for single numbers alike.
 
     `here` is v(s), `drift` is Σ p(t) (v(t) − v(s)), and `spread` adds the same terms unsigned.
-    Differences keep the size near that of the rewards, however large the values are.
+    Differences keep the size small where neighbouring values are alike, however large.
     """
     lost = (rates.decay + rates.discount * ending) * here
     size = abs(reward_size) + spread + abs(lost) + rates.underflow
@@ -159,10 +159,22 @@ def conclude(
     return added(guess.values, centred)
 
 
-def relative_to(form: FloatForm, discount: Fraction, base: Floats) -> FloatForm:
-    """The model that pays the advantages at `base`. Its values are the old ones less `base`."""
-    gain, size, _ = all_advantages(form, discount, base)
-    return replace(form, reward=gain, reward_size=size + np.abs(gain))
+def bracketing_models(form: FloatForm, discount: Fraction, base: Floats) -> list[FloatForm]:
+    """Models that pay the least and the most that the advantages at `base` can be.
+
+    Every policy's value, less `base`, lies between its values in the two.
+    """
+    gain, _, error = all_advantages(form, discount, base)
+    return [replace(form, reward=paid, reward_size=paid) for paid in (gain - error, gain + error)]
+
+
+def between(lower: Estimate, upper: Estimate) -> Estimate:
+    """The correction that the bracketing models' estimates give, with the lower one's policy."""
+    middle = (lower.values + upper.values) / 2
+    reach = max(magnitude(upper.values - middle), magnitude(middle - lower.values))
+    error = sum_up(reach, max(lower.error_bound, upper.error_bound))
+    loss = sum_up(magnitude(upper.values - lower.values), lower.error_bound, upper.error_bound)
+    return Estimate(middle, error, lower.pairs, loss)
 
 
 def added(base: Floats, correction: Estimate) -> Estimate:

@@ -16,16 +16,12 @@ _AIM = 0.9  # of the tolerance, which leaves the rest for rounding
 
 def estimate(form: FloatForm, discount: Fraction, tolerance: float) -> Estimate | None:
     """Both bounds within `tolerance`, or else the best that floats can do, if anything."""
-    if 1 - discount < SMALLEST_DECAY or not math.isfinite(certificate.magnitude(form.reward_size)):
+    if 1 - discount < SMALLEST_DECAY:
         return None
     with np.errstate(all="ignore"):
         best = _attempt(form, discount, tolerance)
         while best and _worst(best) > tolerance:
-            rest = certificate.relative_to(form, discount, best.values)
-            correction = _attempt(rest, discount, max(tolerance / 2, _finest(best)))
-            if correction is None:
-                break
-            before, best = best, min(best, certificate.added(best.values, correction), key=_worst)
+            before, best = best, min(best, _corrected(form, discount, tolerance, best), key=_worst)
             if _worst(best) > _worst(before) / 2:
                 break
     return best
@@ -36,7 +32,19 @@ def is_small(form: FloatForm) -> bool:
     return form.n_states <= 1000 and len(form.successor) <= 200_000
 
 
+def _corrected(form: FloatForm, discount: Fraction, tolerance: float, base: Estimate) -> Estimate:
+    # A correction finer than the spacing of the values would be lost when it is added.
+    accuracy = max(tolerance / 3, math.ulp(certificate.magnitude(base.values)))
+    models = certificate.bracketing_models(form, discount, base.values)
+    lower, upper = (_attempt(model, discount, accuracy) for model in models)
+    if lower is None or upper is None:
+        return base
+    return certificate.added(base.values, certificate.between(lower, upper))
+
+
 def _attempt(form: FloatForm, discount: Fraction, tolerance: float) -> Estimate | None:
+    if not math.isfinite(certificate.magnitude(form.reward_size)):
+        return None
     if is_small(form):
         search, residuals = small.search, certificate.residuals
     else:
@@ -52,8 +60,3 @@ def _attempt(form: FloatForm, discount: Fraction, tolerance: float) -> Estimate 
 
 def _worst(found: Estimate) -> float:
     return max(found.error_bound, found.loss_bound)
-
-
-def _finest(found: Estimate) -> float:
-    """A correction finer than the spacing of the values would be lost when it is added."""
-    return math.ulp(certificate.magnitude(found.values))

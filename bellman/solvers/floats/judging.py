@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bellman.errors import LimitError
+from bellman.errors import LimitError, ToleranceError
 from bellman.model import MDP, Label
 from bellman.model.answers import read_policy
 from bellman.model.column import Column
@@ -36,12 +36,22 @@ class _Figure(NamedTuple):
 
 def judge(mdp: MDP, values: Column | None, policy: object, tolerance: float | None) -> Judgement:
     """Without a tolerance, the figures are as fine as the default or as floats can make them."""
-    if mdp.discount == 1 or exact.is_practical(mdp):
-        mixtures = None if policy is None else read_policy(mdp, policy)
+    if mdp.discount < 1 and not exact.is_practical(mdp):
         try:
-            return exact.judge(mdp, values, mixtures)
-        except LimitError:
-            raise out_of_reach(mdp, tolerance, None) from None
+            return _judge_in_floats(mdp, values, policy, tolerance)
+        except ToleranceError:
+            if not exact.is_affordable(mdp):
+                raise
+    mixtures = None if policy is None else read_policy(mdp, policy)
+    try:
+        return exact.judge(mdp, values, mixtures)
+    except LimitError:
+        raise out_of_reach(mdp, tolerance, None) from None
+
+
+def _judge_in_floats(
+    mdp: MDP, values: Column | None, policy: object, tolerance: float | None
+) -> Judgement:
     shares = None if policy is None else read_shares(mdp, policy)
     best = _estimate(mdp, mdp.floats, tolerance)
     error, loss, improvement, worst_state, is_proved = _Figure(), _Figure(), None, None, False
@@ -55,6 +65,9 @@ def judge(mdp: MDP, values: Column | None, policy: object, tolerance: float | No
     if improvement or error.is_surely_positive or loss.is_surely_positive:
         optimal = False
     bound = max(error.bound, loss.bound)
+    # A figure that is surely positive may be too large for any double to be within tolerance.
+    if tolerance is not None and bound > tolerance and optimal is not False:
+        raise out_of_reach(mdp, tolerance, bound)
     return Judgement(optimal, error.size, loss.size, improvement, worst_state, bound)
 
 

@@ -13,7 +13,7 @@ class Progress:
         self.form, self._discount, self.goal = form, discount, goal
         self._spans = [math.inf]
         self._least = math.inf
-        self._idle_rounds = 0  # since the span last fell well below the least before it
+        self.idle_rounds = 0  # since the span last fell well below the least before it
 
     @property
     def span(self) -> float:
@@ -31,7 +31,7 @@ class Progress:
         """Record a round whose residuals lie between `low` and `high`."""
         before, span = self.span, self.span_of(low, high)
         self._spans.append(span)
-        self._idle_rounds = 0 if span < self._least / 2 else self._idle_rounds + 1
+        self.idle_rounds = 0 if span < self._least / 2 else self.idle_rounds + 1
         self._least = min(self._least, span)
         if not self.goal < span < LARGEST_VALUE:
             return True
@@ -50,6 +50,6 @@ class Progress:
 
         While rounds bring nothing it tightens, towards plain policy iteration, which cannot cycle.
         """
-        reduction = min(max(changed, 0.01), 0.15) * 0.5**self._idle_rounds if changed else 0
+        reduction = min(max(changed, 0.01), 0.15) * 0.5**self.idle_rounds if changed else 0
         target = self.span * max(reduction, 1e-10)
         return target if target > 20 * self.goal else 0.7 * self.goal

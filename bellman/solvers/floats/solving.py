@@ -7,6 +7,7 @@ from typing import TypeVar
 from bellman.errors import LimitError, ToleranceError
 from bellman.model import MDP
 from bellman.model.answers import read_policy
+from bellman.model.text import bound_text
 from bellman.solvers import exact
 from bellman.solvers.answers import Evaluation, Solution
 from bellman.solvers.floats.answers import (
@@ -15,7 +16,7 @@ from bellman.solvers.floats.answers import (
     RoundedEvaluation,
     RoundedSolution,
 )
-from bellman.solvers.floats.certificate import Estimate
+from bellman.solvers.floats.certificate import Estimate, magnitude
 from bellman.solvers.floats.estimating import SMALLEST_DECAY, estimate
 from bellman.solvers.floats.policies import under_policy
 
@@ -45,7 +46,7 @@ def out_of_reach(mdp: MDP, tolerance: float | None, bound: float | None) -> Tole
     """Says why floats fall short on a model too large to solve exactly in passing."""
     asked = "an error bound" if tolerance is None else f"a tolerance of {tolerance:g}"
     if bound is not None:
-        why = f"rounding leaves an error of up to {bound:.2g}. Ask for {_ample(bound)} or more"
+        why = f"the best bound they reach is {bound_text(bound)}. Ask for {_ample(bound)} or more"
     elif 1 - mdp.discount < SMALLEST_DECAY:
         why = f"its discount is within {float(SMALLEST_DECAY):g} of 1. Lower the discount"
     else:
@@ -57,7 +58,7 @@ def _round_exact(
     mdp: MDP, tolerance: float, found: Estimate | None, rounded: Callable[[], Answer]
 ) -> Answer:
     bound = max(found.error_bound, found.loss_bound) if found else None
-    if mdp.discount < 1 and not exact.is_practical(mdp):
+    if not _is_worth_solving_exactly(mdp, tolerance, found):
         raise out_of_reach(mdp, tolerance, bound)
     try:
         answer = rounded()
@@ -70,10 +71,18 @@ def _round_exact(
     if answer.error_bound > tolerance:
         raise ToleranceError(
             f"No doubles are within {tolerance:g} of the values: the nearest are "
-            f"{answer.error_bound:.2g} away. Ask for {_ample(answer.error_bound)} or more, or "
-            f"{_GO_EXACT}."
+            f"{bound_text(answer.error_bound)} away. Ask for {_ample(answer.error_bound)} or "
+            f"more, or {_GO_EXACT}."
         )
     return answer
+
+
+def _is_worth_solving_exactly(mdp: MDP, tolerance: float, found: Estimate | None) -> bool:
+    """A long wait is worth it only if the nearest doubles are likely to be near enough."""
+    if mdp.discount == 1 or exact.is_practical(mdp):
+        return True
+    is_promising = found is None or tolerance >= math.ulp(magnitude(found.values)) / 2
+    return is_promising and exact.is_affordable(mdp)
 
 
 def _ample(bound: float) -> str:

@@ -7,6 +7,7 @@ release the GIL, and each solve starts and joins the threads that it needs.
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -90,5 +91,12 @@ class Crew(ThreadPoolExecutor):
 
     def run(self, work: Callable[..., Any], shares: Sequence[Any], *arguments: Any) -> list[Any]:
         """`work(*share, *arguments)` for each share, all at once."""
-        others = [self.submit(work, *share, *arguments) for share in shares[1:]]
-        return [work(*shares[0], *arguments), *(other.result() for other in others)]
+        mine, *others = (partial(work, *share, *arguments) for share in shares)
+        waits = list(map(self._start, others))
+        return [mine(), *(wait() for wait in waits)]
+
+    def _start(self, job: Callable[[], Any]) -> Callable[[], Any]:
+        try:
+            return self.submit(job).result
+        except RuntimeError:  # the main thread has ended, and the pool takes no more work
+            return job

@@ -5,6 +5,7 @@ eliminated where that is cheap, as on chains, trees and cycles. What remains is 
 if its moves are short, as on a grid, and left to Krylov steps if they are not, or if that stalls.
 """
 
+import math
 from functools import cached_property
 
 from bellman.model.floats import FloatForm
@@ -55,7 +56,7 @@ class _Search:
         """Improve the guess until it will do, or until a better order of the states is found."""
         while True:
             low, high, changes = self.chain.improve()
-            if self._progress.is_done(self.chain.values, low, high):
+            if self._progress.is_done(self.chain.values, low, high) or self._is_hopeless():
                 return None
             changed = changes / self.form.n_states
             target = self._progress.target(changed)
@@ -83,6 +84,16 @@ class _Search:
                 return True
         self._mixes = False
         return False
+
+    def _is_hopeless(self) -> bool:
+        """Ever longer Krylov runs bring nothing, and the discount is too weak to finish the job.
+
+        The certificate then finds the guess wanting, and the user is told what can be had.
+        """
+        steps = self._krylov_steps
+        is_long = steps > 1000 + 10 * math.sqrt(self.form.n_states)
+        is_idle = self._progress.idle_rounds > _PATIENCE
+        return is_long and is_idle and steps * (1 - self.chain.discount) < 0.01
 
     def _is_lost(self, eliminated: bool, crawls: bool) -> bool:
         """Whether the states' order, or the distance to a reward, may hold the search back."""
@@ -114,7 +125,7 @@ class _Search:
         if self._has_short_moves and self._relaxations <= self._krylov_failures:
             self._relax(low)
             return
-        steps = int(_FIRST_KRYLOV_STEPS * 1.5**self._krylov_failures)
+        steps = self._krylov_steps
         step, worked = iteration.by_krylov(self.chain, self._progress, target, steps)
         self.chain.move(step)
         self._eliminator.budget += 4 * steps
@@ -140,6 +151,10 @@ class _Search:
         values = self.chain.values.copy()
         spread_news(self.chain.model, self.chain.discount, values)
         self.chain.move(values - self.chain.values)
+
+    @property
+    def _krylov_steps(self) -> int:
+        return int(_FIRST_KRYLOV_STEPS * 1.5**self._krylov_failures)
 
     @cached_property
     def _relaxer(self) -> Relaxer:
