@@ -15,12 +15,11 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bellman.auditing.contract import ARGUMENTS, Contract
-from bellman.auditing.layouts import arguments
 from bellman.auditing.reading import Answer, NotFiniteError, guess_parts, read_answer
 from bellman.auditing.shipping import LoadError, Solver, unpack
 from bellman.errors import InputError
@@ -48,6 +47,13 @@ class Ending(StrEnum):
     UNASKED = auto()  # the audit had given up on the solver
 
 
+class Request(NamedTuple):
+    mdp: MDP
+    arguments: tuple[Any, ...]  # built by the parent, so that no error there is the solver's
+    parts: tuple[str, ...] | None  # what each returned item is, if that is known
+    seed: int
+
+
 @dataclass(frozen=True)
 class Reply:
     ending: Ending
@@ -73,10 +79,7 @@ def serve(connection: Connection, parcel: bytes | Solver, contract: Contract, lo
     connection.send(Reply(Ending.ANSWERED))
     with suppress(EOFError):
         while True:
-            mdp, parts, seed = connection.recv()
-            random.seed(seed)
-            np.random.seed(seed)
-            connection.send(_call(solver, mdp, parts, contract))
+            connection.send(_call(solver, connection.recv(), contract))
 
 
 def _detach(log: str) -> None:
@@ -117,8 +120,10 @@ def _require_signature(solver: Any, contract: Contract) -> None:
         ) from None
 
 
-def _call(solver: Any, mdp: MDP, parts: tuple[str, ...] | None, contract: Contract) -> Reply:
-    given = arguments(mdp, contract)
+def _call(solver: Any, request: Request, contract: Contract) -> Reply:
+    mdp, given, parts, seed = request
+    random.seed(seed)
+    np.random.seed(seed)
     before = deepcopy(given)
     start = time.perf_counter()
     try:

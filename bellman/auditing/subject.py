@@ -9,8 +9,9 @@ from fractions import Fraction
 
 from bellman.auditing import cases
 from bellman.auditing.contract import Contract
+from bellman.auditing.layouts import arguments
 from bellman.auditing.questions import Question
-from bellman.auditing.serving import Ending, Reply
+from bellman.auditing.serving import Ending, Reply, Request
 from bellman.auditing.shipping import Solver
 from bellman.auditing.worker import LOAD_FACTOR, Worker
 from bellman.model import MDP
@@ -113,7 +114,8 @@ class Subject:
         seed = zlib.crc32(f"{self._seed} {attempt} {question.source}".encode())
         output = 50_000 + 200 * question.mdp.n_pairs * question.sweeps  # a line for each backup
         limit = self._time_limit(question)
-        reply = self._worker.call((question.mdp, self.parts, seed), limit, output)
+        request = Request(question.mdp, arguments(question.mdp, self.contract), self.parts, seed)
+        reply = self._worker.call(request, limit, output)
         self._seconds += self._worker.last_seconds
         if self._warm_up is None:
             self._warm_up = 0 if reply.ending is Ending.SLOW else self._worker.last_seconds

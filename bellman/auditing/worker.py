@@ -18,10 +18,9 @@ import psutil
 from loky.backend import get_context
 
 from bellman.auditing.contract import Contract
-from bellman.auditing.serving import INSIDE_WORKER, Ending, Reply, serve
+from bellman.auditing.serving import INSIDE_WORKER, Ending, Reply, Request, serve
 from bellman.auditing.shipping import LoadError, Solver, name_of, pack, split_target
 from bellman.errors import InputError
-from bellman.model import MDP
 from bellman.model.text import quote
 
 LOAD_FACTOR = 3  # importing the solver may take this many time limits
@@ -58,7 +57,7 @@ class Worker:
     def is_running(self) -> bool:
         return self._process is not None
 
-    def call(self, request: tuple[MDP, Any, int], seconds: float, output: int) -> Reply:
+    def call(self, request: Request, seconds: float, output: int) -> Reply:
         """One call, given up after `seconds` of the solver's own time or `output` bytes."""
         if not self.is_running:
             self._start()
