@@ -143,5 +143,5 @@ def test_floats_on_a_large_model_are_never_called_optimal(judge, monkeypatch):
     assert (status, said.splitlines()[0]) == (1, "Too close to call.")
     assert judge(values, *said.split()[-2:], model=mdp)[0] == 0
     assert judge(values, "--tolerance", "1e-30", model=mdp)[0] == 1
-    assert judge(values | {"error_bound": 1e-30}, model=mdp)[0] == 1
-    assert judge(values | {"error_bound": 1e-14}, model=mdp)[1].count("as far as floats can tell")
+    assert judge(values | {"error_bound": 1e-14}, model=mdp)[0] == 1
+    assert judge(values | {"error_bound": 2e-12}, model=mdp)[1].count("as far as floats can tell")
