@@ -1,5 +1,7 @@
 """Every family of the benchmarks, in any order of its states, against sparse linear algebra."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from scipy.sparse import eye_array
@@ -75,3 +77,11 @@ def test_a_search_that_gets_nowhere_ends_in_a_refusal(floats_alone, monkeypatch)
     monkeypatch.setattr(iteration, "by_krylov", lambda chain, *_: (0 * chain.residual, False))
     with pytest.raises(ToleranceError, match="the best bound they reach"):
         bellman.solve(families.named("clusters-2000@0.999999999999").mdp(), tolerance=1e6)
+
+
+def test_long_rows_that_only_look_consecutive(engine, floats_alone):
+    order, n = [0, *range(62, 0, -1), 63], 64
+    table = [[[(Fraction(k + 1, 2080), t, s) for k, t in enumerate(order)]] for s in range(n)]
+    mdp = bellman.MDP(table, discount=0.9)
+    exact = bellman.solve(mdp).values.astype(float)
+    assert bellman.solve(mdp, tolerance=1e-9).values == pytest.approx(exact, abs=1e-9)

@@ -4,8 +4,10 @@ import math
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from bellman.model.floats import Floats
-from bellman.solvers.floats.large.machinery import ONE, Model, Unsigned, inlined, kernel
+from bellman.solvers.floats.large.machinery import ONE, ZERO, Model, Unsigned, inlined, kernel
 
 Ranking = tuple[Any, float, float]  # the best pair, its value, and the value of the next best
 
@@ -40,6 +42,15 @@ class Outlook(NamedTuple):
 
 @partial(kernel, fastmath={"contract", "reassoc"})
 def _expect_long(start: Any, stop: Any, successor: Unsigned, chance: Floats, values: Floats) -> Any:
+    first = np.uint64(successor[start])
+    if successor[stop - ONE] + ONE == first + (stop - start):
+        # The successors look consecutive, as in a dense row. If they are, nothing is gathered.
+        total, strays = 0.0, ZERO
+        for k in range(stop - start):
+            total += chance[start + k] * values[first + k]
+            strays |= successor[start + k] ^ (first + k)
+        if not strays:
+            return total
     total = 0.0
     for outcome in range(start, stop):
         total += chance[outcome] * values[successor[outcome]]
