@@ -14,6 +14,8 @@ from pathlib import Path
 
 import pytest
 
+import bellman
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?:<!-- file: (\S+) -->\n+)?^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
@@ -65,6 +67,13 @@ def test_links_lead_somewhere(page):
     prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_names_what_the_package_has():
+    table = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8").split("\n\n")[2]
+    named = set(re.findall(r"`(\w+)`", table))
+    assert named | {"errors", "formats", "operators", "sensitivity"} == set(bellman.__all__)
+    assert all(hasattr(bellman, name) for name in named)
 
 
 def test_a_wrong_example_is_noticed():

@@ -185,4 +185,7 @@ def _from_text(text: str) -> Fraction:
 
 
 def _not_a_number(value: object) -> InputError:
-    return InputError(f"{quote(value)} is not a finite number. Write one such as 2, 0.25 or 1/3.")
+    remedy = "Write one such as 2, 0.25 or 1/3"
+    if isinstance(value, str) and re.fullmatch(r"[+-]?[0-9]+,[0-9]+", value):
+        remedy += ", with a decimal point and no comma"
+    return InputError(f"{quote(value)} is not a finite number. {remedy}.")

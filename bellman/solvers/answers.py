@@ -1,5 +1,6 @@
 """What the solvers return, whether exact or in floats. Values have the user's own signs."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -115,7 +116,9 @@ class Judgement:
             )
         elif self.value_error is not None:
             lines.append(f"The values' error is {self._figure(self.value_error)}.")
-        if self.policy_loss is not None:
+        if self.policy_loss == math.inf:
+            lines.append("The policy's loss is infinite: it can stay for ever in a losing loop.")
+        elif self.policy_loss is not None:
             lines.append(f"The policy's largest loss is {self._figure(self.policy_loss)}.")
         if self.improvement:
             state, action = map(quote, self.improvement)
