@@ -20,6 +20,7 @@ SLACK_PER_OUTCOME = 1.01 * EPSILON
 NO_PAIR = -1  # what a terminal state chooses
 
 _FIXED_SLACK = 20 * EPSILON
+_SMALLEST_NORMAL = 2.0**-1022  # times the slack, more than a probability can lose to underflow
 _LARGEST_KEPT_MISS = 1e-14  # rows this close to 1 are not copied to be rescaled
 
 
@@ -109,7 +110,7 @@ def weighted_rewards(
     """The mean reward of each run, and its size. Rewards past a double's range spoil both."""
     with np.errstate(over="ignore", invalid="ignore"):
         mean = np.add.reduceat(weights * rewards, starts)
-        return mean, np.add.reduceat((weights + TINY) * np.abs(sizes), starts)
+        return mean, np.add.reduceat((weights + _SMALLEST_NORMAL) * np.abs(sizes), starts)
 
 
 def joined_runs(first: Indices, chosen: Indices) -> tuple[Indices, Indices]:

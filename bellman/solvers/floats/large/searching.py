@@ -128,8 +128,9 @@ class _Search:
         steps = self._krylov_steps
         step, worked = iteration.by_krylov(self.chain, self._progress, target, steps)
         self.chain.move(step)
-        self._eliminator.budget += 4 * steps
-        self._krylov_failures += not worked
+        if not worked:
+            self._krylov_failures += 1
+            self._eliminator.budget += 6 * steps
 
     def _relax(self, low: float) -> None:
         values, enough, changes = self.chain.values.copy(), self._progress.goal / 2, []
