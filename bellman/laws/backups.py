@@ -11,7 +11,7 @@ from bellman.laws.definitions import Array, norm
 from bellman.laws.law import Requirements, law
 
 
-@law(None, exact_only=True)
+@law("backup", "policy_backup", hypothesis=None, exact_only=True)
 def best_mixture(case: Case) -> Requirements:
     """Σ c_i q_i ≤ max q_i, with equality exactly when c sits on maximisers."""
     model, q = case.model, case.model.q(case.v)
@@ -23,7 +23,7 @@ def best_mixture(case: Case) -> Requirements:
         yield equal("T_π v = Tv just where π sits on maximisers", mean == top, on_maximisers)
 
 
-@law(None, exact_only=True)
+@law("policy_backup", hypothesis=None, exact_only=True)
 def matrix_form(case: Case) -> Requirements:
     """T_π v = r_π + γP_π v, P_π is stochastic, and a reward counts only through its mean."""
     rewards, matrix = _policy_matrix(case)
@@ -38,7 +38,7 @@ def matrix_form(case: Case) -> Requirements:
     yield equal(text, noisy.policy_backup(case.policy, case.v), backed_up)
 
 
-@law(None)
+@law("backup", "policy_backup", hypothesis=None)
 def monotonicity(case: Case) -> Requirements:
     """If v ≤ w then Tv ≤ Tw and T_π v ≤ T_π w."""
     above = np.maximum(case.u, case.v)
@@ -49,7 +49,7 @@ def monotonicity(case: Case) -> Requirements:
         yield at_most("T_π v ≤ T_π w for v ≤ w", lower, followed)
 
 
-@law()
+@law("q_values", "solve")
 def q_contraction(case: Case) -> Requirements:
     """(Hq)(s,a) = r(s,a) + γ Σ p(t|s,a) max_b q(t,b) contracts by γ, and q* = Hq*."""
     model = case.model
@@ -63,7 +63,7 @@ def q_contraction(case: Case) -> Requirements:
     yield equal("Hq* = q*", operator(case.optimal_q), case.optimal_q, pairs=True)
 
 
-@law(None)
+@law("solve", hypothesis=None)
 def myopic(case: Case) -> Requirements:
     """At γ = 0 the optimal actions are those of largest reward."""
     model, at_once = case.model, case.on(case.mdp.replace(discount=0))

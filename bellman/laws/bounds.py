@@ -10,7 +10,7 @@ from bellman.laws.law import Requirements, law
 _STARTS = ("v", "near")
 
 
-@law()
+@law("backup", "solve")
 def bounding_solutions(case: Case) -> Requirements:
     """If v ≤ Tv then v ≤ v*, and if v ≥ Tv then v ≥ v*."""
     for start in _STARTS:
@@ -21,7 +21,7 @@ def bounding_solutions(case: Case) -> Requirements:
         yield at_most("v* ≤ w for Tw ≤ w", case.optimum, high)
 
 
-@law()
+@law("backup", "policy_backup", "solve", "evaluate")
 def residual_bound(case: Case) -> Requirements:
     """‖v − v*‖ ≤ ‖Tv − v‖/(1−γ), and the same for T_π and v_π."""
     γ, text = case.discount, "‖v − {1}‖ ≤ ‖{0}v − v‖/(1−γ)"
@@ -33,7 +33,7 @@ def residual_bound(case: Case) -> Requirements:
     yield within(text.format("T_π ", "v_π"), error, norm(Tv - v) / (1 - γ))
 
 
-@law()
+@law("backup", "solve")
 def span_bounds(case: Case) -> Requirements:
     """v* − Tv lies between γ/(1−γ) times the least and the largest change, an end's 0 included."""
     for start in _STARTS:
@@ -42,7 +42,7 @@ def span_bounds(case: Case) -> Requirements:
         yield at_most("v* ≤ Tv + γ/(1−γ)·max(Tv − v)", case.optimum, high)
 
 
-@law()
+@law("backup", "greedy_policy", "solve", "evaluate")
 def stopping_rule(case: Case) -> Requirements:
     """If 2γ‖Tv − v‖ ≤ ε(1−γ) then Tv is within ε/2 of v*, and its greedy policy within ε."""
     γ = case.discount
@@ -53,7 +53,7 @@ def stopping_rule(case: Case) -> Requirements:
         yield within("‖v_π − v*‖ ≤ ε", _greedy_loss(case, Tv), ε)
 
 
-@law()
+@law("backup", "greedy_policy", "solve", "evaluate")
 def greedy_loss(case: Case) -> Requirements:
     """A policy greedy for v loses at most 2γ/(1−γ) times ‖v − v*‖, or times ‖Tv − v‖."""
     factor = 2 * case.discount / (1 - case.discount)
@@ -64,7 +64,7 @@ def greedy_loss(case: Case) -> Requirements:
         yield within("‖v_π − v*‖ ≤ 2γ‖Tv − v‖/(1−γ)", loss, factor * norm(Tv - v))
 
 
-@law()
+@law("backup", "q_values", "solve")
 def action_elimination(case: Case) -> Requirements:
     """If l ≤ v* ≤ h and q_h(s,a) < l(s), then a is not optimal in s."""
     model, text = case.model, "l(s) ≤ q_h(s,a) for each optimal action"

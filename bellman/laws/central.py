@@ -10,7 +10,7 @@ from bellman.laws.law import Requirements, law
 from bellman.model.text import counted
 
 
-@law()
+@law("backup", "policy_backup")
 def contraction(case: Case) -> Requirements:
     """‖Tu − Tv‖ ≤ γ‖u − v‖, the same for T_π, and a constant shift meets the bound."""
     γ = case.discount
@@ -30,7 +30,7 @@ def contraction(case: Case) -> Requirements:
         yield equal("T_π(v + c) = T_π v + γc", shifted, Tπv + γ * c, on=endless.mdp)
 
 
-@law()
+@law("backup", "greedy_policy", "solve", "evaluate")
 def unique_fixed_point(case: Case) -> Requirements:
     """v* solves v = Tv, and no other values do."""
     γ, model, optimum = case.discount, case.model, case.optimum
@@ -57,7 +57,7 @@ def unique_fixed_point(case: Case) -> Requirements:
     yield enumerated(case)
 
 
-@law()
+@law("greedy_policy", "evaluate")
 def policy_improvement(case: Case) -> Requirements:
     """If T_π′ v_π ≥ v_π then v_π′ ≥ v_π, strictly wherever the first is strict."""
     model, policy = case.model, case.policy
@@ -81,7 +81,7 @@ def policy_improvement(case: Case) -> Requirements:
         yield at_most("T_π′ v_π ≤ v_π′", promised, after)
 
 
-@law()
+@law("solve")
 def affine_invariance(case: Case) -> Requirements:
     """Rewards αr + β keep the optimal policies, and v′ = αv* + β/(1−γ). An end is paid β too."""
     (α, β), γ, model = case.affine, case.discount, case.model
@@ -106,7 +106,7 @@ def affine_invariance(case: Case) -> Requirements:
     yield enumerated(case)
 
 
-@law()
+@law("greedy_policy", "solve", "evaluate")
 def deterministic_optimum(case: Case) -> Requirements:
     """Every deterministic policy that is greedy for v* is optimal."""
     model, optimum = case.model, case.optimum

@@ -11,7 +11,7 @@ from bellman.model import MDP, Outcome
 _NUDGE = Fraction(1, 10)
 
 
-@law()
+@law("solve")
 def reward_shaping(case: Case) -> Requirements:
     """Rewards r + γΦ(s′) − Φ(s) keep the optimal policies, and v′ = v* − Φ. Φ is 0 at an end."""
     model, potential = case.model, case.u
@@ -22,7 +22,7 @@ def reward_shaping(case: Case) -> Requirements:
         yield equal("the same optimal actions", *same, pairs=True)
 
 
-@law()
+@law("greedy_policy", "evaluate")
 def performance_difference(case: Case) -> Requirements:
     """v_π′ − v_π is what π′ earns when each step pays the advantage q_π − v_π."""
     model, before = case.model, case.value_of(case.policy)
@@ -32,7 +32,7 @@ def performance_difference(case: Case) -> Requirements:
     yield equal(text, case.value_of(other) - before, advantages.value_of(other))
 
 
-@law(exact_only=True)
+@law("solve", "evaluate", exact_only=True)
 def simulation_lemma(case: Case) -> Requirements:
     """If rewards differ by at most ε and rows by δ in sum, ‖w − w′‖ ≤ (ε + γδ‖w′‖)/(1−γ).
 

@@ -17,7 +17,7 @@ _MAX_HISTORIES = 150  # from one start
 _MAX_STARTS = 4
 
 
-@law(None, exact_only=True)
+@law("backup", "policy_backup", "greedy_policy", hypothesis=None, exact_only=True)
 def finite_horizon(case: Case) -> Requirements:
     """Tᴴv is the most that H steps and a last payment v can earn, and greedy steps earn it."""
     depth, induction = _depth(case), case.iterates("v")
@@ -31,7 +31,7 @@ def finite_horizon(case: Case) -> Requirements:
     yield at_most("T_πᴴv ≤ Tᴴv", case.iterates("v", following=True)[-1], induction[-1])
 
 
-@law(exact_only=True)
+@law("solve", "evaluate", exact_only=True)
 def history_dependent_policies(case: Case) -> Requirements:
     """Acting on the history for some steps, and then by any policy, earns at most v*."""
     chance, starts = Random(f"{case.inputs.seed} histories"), _starts(case)

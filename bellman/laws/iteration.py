@@ -10,7 +10,7 @@ from bellman.laws.enumeration import policy_values
 from bellman.laws.law import Requirements, law
 
 
-@law()
+@law("policy_backup", "evaluate")
 def policy_evaluation(case: Case) -> Requirements:
     """v = T_π v has one solution, and iteration approaches it from any start."""
     values = case.value_of(case.policy)
@@ -21,14 +21,14 @@ def policy_evaluation(case: Case) -> Requirements:
         yield from _geometric(case, "T_πᵏ", case.iterates(start, following=True), "v_π", values)
 
 
-@law()
+@law("backup", "solve")
 def value_iteration(case: Case) -> Requirements:
     """‖Tᵏv − v*‖ ≤ γᵏ‖v − v*‖ from any start."""
     for start in ("u", "v", "near"):
         yield from _geometric(case, "Tᵏ", case.iterates(start), "v*", case.optimum)
 
 
-@law(exact_only=True)
+@law("sweep_in_place", "solve", exact_only=True)
 def in_place_sweeps(case: Case) -> Requirements:
     """A sweep G that updates states in place has the same fixed point as T, and the same rate."""
     yield equal("Gv* = v*", case.sweep_in_place(case.optimum), case.optimum)
@@ -38,7 +38,7 @@ def in_place_sweeps(case: Case) -> Requirements:
         )
 
 
-@law(exact_only=True)
+@law("greedy_policy", "solve", "evaluate", exact_only=True)
 def policy_iteration(case: Case) -> Requirements:
     """Each round is strictly better than the last, and a stable policy is optimal."""
     for start in rounds.starts(case):
@@ -54,7 +54,7 @@ def policy_iteration(case: Case) -> Requirements:
             yield equal("a stable policy to beat all others", run.values[-1], case.enumeration.best)
 
 
-@law(exact_only=True)
+@law("greedy_policy", "solve", "evaluate", exact_only=True)
 def policy_iteration_rounds(case: Case) -> Requirements:
     """The policy changes at most (pairs − states)·K times, for any K with γᴷ < 1 − γ.
 
@@ -72,7 +72,7 @@ def policy_iteration_rounds(case: Case) -> Requirements:
             yield rounds.cut_short(run)
 
 
-@law(None)
+@law("backup", "policy_backup", "greedy_policy", hypothesis=None)
 def one_sweep(case: Case) -> Requirements:
     """Policy iteration with one evaluation sweep a round is value iteration."""
     swept = iterate(lambda v: case.policy_backup(case.greedy(v), v), case.v)
@@ -80,7 +80,7 @@ def one_sweep(case: Case) -> Requirements:
         yield equal(f"round {k} to equal sweep {k}", swept[k], case.iterates("v")[k])
 
 
-@law()
+@law("backup", "policy_backup", "greedy_policy", "solve")
 def modified_policy_iteration(case: Case) -> Requirements:
     """From v ≤ Tv, a round R of several sweeps gives Tv ≤ v′ ≤ v*, and again v′ ≤ Tv′."""
 
@@ -97,7 +97,7 @@ def modified_policy_iteration(case: Case) -> Requirements:
     yield from _geometric(case, "Rᵏ", values, "v*", case.optimum)
 
 
-@law()
+@law("backup", "policy_backup", "solve", "evaluate")
 def contraction_mapping(case: Case) -> Requirements:
     """The Cauchy estimate and the distance to the fixed point, for the contractions T and T_π."""
     γ = case.discount

@@ -19,7 +19,7 @@ Requirements: TypeAlias = Iterator[Comparison | str]
 Hypothesis: TypeAlias = Callable[[MDP], str | None]  # says what is not met, if anything
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Witness:
     """Where a law fails. `left` and `right` are the two sides of the `requirement`."""
 
@@ -29,7 +29,7 @@ class Witness:
     right: Any
     mdp: MDP
     place: tuple[Label, ...]  # empty, or a state, or a state and an action
-    inputs: Mapping[str, Any] = field(repr=False)  # pass these to the law to see it again
+    inputs: Mapping[str, Any]  # pass these to the law to see it again
 
     def __str__(self) -> str:
         named = zip(("state", "action"), self.place, strict=False)
@@ -39,6 +39,9 @@ class Witness:
             f"{self.law} requires {self.requirement}, but{f' in {place}' * bool(place)} the two "
             f"sides are {_side(self.left)} and {_side(self.right)}{signs}."
         )
+
+    def __repr__(self) -> str:
+        return f"<Witness: {self}>"
 
 
 class Tightness(NamedTuple):
@@ -66,19 +69,27 @@ class Law:
     """Call it with a model. It returns a `Witness` if it fails there, and otherwise None."""
 
     id: str
+    tests: tuple[str, ...]  # the functions of `Subject` that it calls
     requirements: Callable[[Case], Requirements] = field(repr=False)
     hypothesis: Hypothesis | None = field(repr=False)
     exact_only: bool = field(repr=False)  # it rests on exact ties or on a loop over the states
 
     def __call__(self, mdp: MDP, **given: Any) -> Witness | None:
-        """Keywords are the functions of `Subject` to test, and the `Inputs` to test them on."""
+        """Keywords are the functions that it `tests`, and the `Inputs` to test them on."""
         require_model(mdp)
         if unmet := self.unmet(mdp):
             raise InputError(f"The law {self.id} does not apply. {unmet}")
         subject, inputs = _keywords(Subject, given), _keywords(Inputs, given)
         for name in given.keys() - subject.keys() - inputs.keys():
-            known = ", ".join(part.name for part in (*fields(Subject), *fields(Inputs)))
-            raise InputError(f"A law takes no argument {quote(name)}. Use any of {known}.")
+            known = ", ".join([*self.tests, *(part.name for part in fields(Inputs))])
+            raise InputError(
+                f"The law {self.id} takes no argument {quote(name)}. Use any of {known}."
+            )
+        if idle := [name for name in subject if name not in self.tests]:
+            raise InputError(
+                f"The law {self.id} never calls {' or '.join(idle)}: it tests only "
+                f"{', '.join(self.tests)}. Choose a law whose .tests has {idle[0]}."
+            )
         return self.run(Case(mdp, Subject(**subject), Inputs(**inputs))).witness
 
     def unmet(self, mdp: MDP) -> str | None:
@@ -114,12 +125,13 @@ class Law:
 
 
 def law(
-    hypothesis: Hypothesis | None = discounted, *, exact_only: bool = False
+    *tests: str, hypothesis: Hypothesis | None = discounted, exact_only: bool = False
 ) -> Callable[[Callable[[Case], Requirements]], Law]:
     """Make a law of a function that yields comparisons. Its id is its name, with hyphens."""
 
     def build(requirements: Callable[[Case], Requirements]) -> Law:
-        made = Law(requirements.__name__.replace("_", "-"), requirements, hypothesis, exact_only)
+        name = requirements.__name__.replace("_", "-")
+        made = Law(name, tests, requirements, hypothesis, exact_only)
         vars(made)["__doc__"] = requirements.__doc__
         return made
 

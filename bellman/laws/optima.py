@@ -10,7 +10,7 @@ from bellman.laws.enumeration import occupancy
 from bellman.laws.law import Requirements, law
 
 
-@law()
+@law("q_values", "solve", "evaluate")
 def optimality(case: Case) -> Requirements:
     """v* ≥ v_π for every policy, some policy reaches it everywhere, and v* = max_a q*."""
     yield at_most("v_π ≤ v*", case.value_of(case.policy), case.optimum)
@@ -22,7 +22,7 @@ def optimality(case: Case) -> Requirements:
     yield enumerated(case)
 
 
-@law(exact_only=True)
+@law("solve", "evaluate", exact_only=True)
 def many_optima(case: Case) -> Requirements:
     """A policy is optimal exactly if it mixes optimal actions, and there may be several."""
     model, optimal = case.model, case.optimal_pairs
@@ -40,7 +40,7 @@ def many_optima(case: Case) -> Requirements:
     yield equal(text, says[spans[1:] - 1], says[spans[:-1]], where=model.acting)
 
 
-@law(exact_only=True)
+@law("solve", "evaluate", exact_only=True)
 def lp_duality(case: Case) -> Requirements:
     """min Σv over v ≥ q_v equals max Σxr over the flows x ≥ 0, and both are Σv*."""
     model, total = case.model, case.optimum.sum()
@@ -60,7 +60,7 @@ def lp_duality(case: Case) -> Requirements:
         yield relation("Σxr ≤ Σv*, with equality for an optimal policy", earned, total)
 
 
-@law(exact_only=True)
+@law("solve", exact_only=True)
 def presentation(case: Case) -> Requirements:
     """v* does not depend on how a model is written down."""
     for change in (

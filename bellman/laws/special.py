@@ -14,7 +14,7 @@ from bellman.model import MDP
 _SINE_TERMS = 12
 
 
-@law(exact_only=True)
+@law("policy_backup", exact_only=True)
 def contraction_examples(case: Case) -> Requirements:
     """x/2, sin(x)/2 and Ax with ‖A‖ ≤ γ contract towards 0. A is γP_π with some rows negated."""
     model, zero = case.model, case.model.constant(Fraction(0))
@@ -63,7 +63,7 @@ def has_one_target(mdp: MDP) -> str | None:
     return None
 
 
-@law(has_one_target, exact_only=True)
+@law("solve", hypothesis=has_one_target, exact_only=True)
 def detours(case: Case) -> Requirements:
     """With sure moves and one reward at a target, the optimal actions start the shortest paths."""
     model = case.model

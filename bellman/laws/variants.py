@@ -40,7 +40,8 @@ def rescaled(mdp: MDP, scale: Any = 1, shift: Any = 0) -> Variant:
     """Rewards αr + β. An episode's end is paid β too."""
     changed = transforms.affine(mdp, scale, shift)
     alpha, beta = exact(scale), exact(shift)
-    change = f"changing each reward r to {number_text(alpha)}·r + {number_text(beta)}"
+    term = f" {'−' if beta < 0 else '+'} {number_text(abs(beta))}" * bool(beta)
+    change = f"changing each reward r to {f'{number_text(alpha)}·' * (alpha != 1)}r{term}"
     return Variant(change, changed, range(mdp.n_states), alpha, beta and beta / (1 - mdp.discount))
 
 

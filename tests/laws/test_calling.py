@@ -2,6 +2,7 @@
 
 import pickle
 from fractions import Fraction
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from bellman.laws.case import Case, Inputs
 from bellman.laws.comparison import at_most, below, equal, within
 from bellman.laws.law import law
 from bellman.laws.sampling import sample
+from bellman.laws.subject import Subject
 from tests.laws import faults
 
 PAYS_AND_ENDS = MDP({"s": {"go": [(1, None, 1, True)]}}, "9/10")
@@ -37,6 +39,14 @@ def test_every_law_that_applies_holds(name):
     assert not [found for law in laws.LAWS.values() if not law.unmet(mdp) and (found := law(mdp))]
 
 
+@pytest.mark.parametrize("name", laws.LAWS)
+def test_a_law_calls_just_the_functions_that_it_says_it_tests(name):
+    mdp = examples.grid_world("S.G", 0.9) if name == "detours" else examples.machine()
+    spies = {part: Mock(wraps=function) for part, function in vars(Subject()).items()}
+    assert laws.LAWS[name].run(Case(mdp, Subject(**spies))).witness is None
+    assert {part for part, spy in spies.items() if spy.called} == set(laws.LAWS[name].tests)
+
+
 def test_a_witness_names_the_place_and_can_be_replayed():
     mdp, broken = examples.machine(), faults.off_by(bellman.solve, 1)
     witness = laws.unique_fixed_point(mdp, solve=broken, seed=3)
@@ -46,6 +56,7 @@ def test_a_witness_names_the_place_and_can_be_replayed():
         "unique-fixed-point requires Tv* = v*, but in state 'ok' the two sides are "
         "96481/1090 and 9659/109."
     )
+    assert repr(witness) == f"<Witness: {witness}>"
     assert laws.unique_fixed_point(mdp, solve=broken, **witness.inputs) == witness
     assert pickle.loads(pickle.dumps(witness)) == witness
 
@@ -126,7 +137,11 @@ def test_values_given_for_a_terminal_state_are_ignored():
     ("call", "message"),
     [
         (lambda: laws.contraction(examples.small_grid()), "contraction does not apply.*γ < 1"),
-        (lambda: laws.contraction(PAYS_AND_ENDS, solver=print), "no argument 'solver'.*solve"),
+        (lambda: laws.contraction(PAYS_AND_ENDS, solver=print), "no argument 'solver'.*backup"),
+        (
+            lambda: laws.contraction(PAYS_AND_ENDS, backup=bellman.backup, solve=print),
+            "never calls solve: it tests only backup, policy_backup",
+        ),
         (lambda: laws.contraction({}), "not a model"),
         (lambda: laws.contraction(PAYS_AND_ENDS, u=[1, 2]), "2 items"),
         (lambda: laws.affine_invariance(PAYS_AND_ENDS, scale=0), "scale is 0"),
