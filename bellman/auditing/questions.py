@@ -8,10 +8,10 @@ from functools import cached_property, lru_cache
 from bellman import operators
 from bellman.auditing.contract import ROUNDING, Contract
 from bellman.auditing.layouts import Grid, given_policy, given_values, grid_of, posed
-from bellman.model import MDP, Outcome
+from bellman.model import MDP
 from bellman.model.answers import Mixture
-from bellman.model.numbers import exact, to_float
-from bellman.model.text import fraction_text
+from bellman.model.numbers import exact
+from bellman.model.source import model_source
 from bellman.solvers import evaluate, solve
 from bellman.solvers import exact as exact_solver
 
@@ -37,17 +37,7 @@ class Question:
     @cached_property
     def source(self) -> str:
         """Python that builds the model."""
-        lines = ["bellman.MDP(", "    {"]
-        for state, actions in enumerate(self.grid):
-            entries = [
-                f"{action}: [{', '.join(map(_step_source, steps))}]"
-                for action, steps in enumerate(actions)
-            ]
-            if len(line := f"        {state}: {{{', '.join(entries)}}},") < 88:
-                lines.append(line)
-            else:
-                lines += [f"        {state}: {{", *(f"{'':12}{e}," for e in entries), "        },"]
-        return "\n".join([*lines, "    },", f"    discount={_number_source(self.discount)},", ")"])
+        return model_source(self.mdp.table(), self.discount)
 
     @cached_property
     def expected(self) -> list[Fraction]:
@@ -113,17 +103,3 @@ def largest_gap(these: Sequence[Fraction], those: Sequence[Fraction]) -> tuple[F
     """The largest difference, and the first state that has it."""
     gaps = [abs(this - that) for this, that in zip(these, those, strict=True)]
     return max(gaps), gaps.index(max(gaps))
-
-
-def _step_source(step: Outcome) -> str:
-    items = [_number_source(step.probability), str(step.successor), _number_source(step.reward)]
-    return f"({', '.join(items + ['True'] * step.ends)})"
-
-
-def _number_source(number: Fraction) -> str:
-    double = to_float(number)
-    if number.denominator == 1 and abs(number) < 10**15:
-        return str(number)
-    if len(repr(double)) < 14 and math.isfinite(double) and exact(double) == number:
-        return repr(double)
-    return f'"{fraction_text(number)}"'

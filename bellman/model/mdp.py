@@ -19,11 +19,13 @@ from bellman.model.floats import FloatForm, float_form
 from bellman.model.graph import NOWHERE, Graph, Label
 from bellman.model.numbers import exact
 from bellman.model.rows import Adjustment, ExactForm, Rows, exact_form
+from bellman.model.source import model_source
 from bellman.model.table import Parts, gymnasium_table, read_table
 from bellman.model.text import counted, decimal_text, label_text, number_text, quote
 
 # Above this many transitions, reading every double exactly is too slow to do in passing.
 _QUICK_TO_READ = 20_000
+_SHOWN_AS_CODE = 1000  # transitions
 
 
 class Outcome(NamedTuple):
@@ -270,6 +272,16 @@ class MDP:
 
     def __repr__(self) -> str:
         return f"<MDP: {self}>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Hypothesis prints a failing example with this, so it is code to paste."""
+        text = repr(self)
+        if self.n_transitions <= _SHOWN_AS_CODE:
+            text = model_source(self.table(), self.discount, minimize=self.minimize)
+        for number, line in enumerate(text.split("\n")):
+            if number:
+                printer.break_()
+            printer.text(line)
 
     def _repr_html_(self) -> str:
         def going_to(outcome: Outcome) -> str:

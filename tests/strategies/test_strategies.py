@@ -3,7 +3,9 @@ from fractions import Fraction
 import pytest
 from hypothesis import Phase, find, given, settings
 from hypothesis import strategies as st
+from hypothesis.vendor.pretty import pretty
 
+import bellman
 from bellman import MDP, evaluate, solve, strategies
 from bellman.errors import InputError
 from bellman.laws.sampling import sample
@@ -122,3 +124,23 @@ def test_policies_mix_labelled_actions():
 def test_bad_options_are_named(options, message):
     with pytest.raises(InputError, match=message):
         strategies.mdps(**options)
+
+
+def test_a_failure_prints_a_shrunk_model_to_paste():
+    @settings(QUICK, phases=[Phase.generate, Phase.shrink])
+    @given(strategies.mdps())
+    def has_one_state(mdp):
+        assert mdp.n_states == 1
+
+    with pytest.raises(AssertionError) as failure:
+        has_one_state()
+    call = failure.value.__notes__[0].partition(": ")[2]
+    pasted = eval(call, {"bellman": bellman, "has_one_state": dict})["mdp"]
+    assert (pasted.n_states, pasted.n_transitions) == (2, 2)
+
+
+def test_a_printed_model_is_the_same_model_unless_it_is_long(models):
+    odd = MDP({"it's": {(1, "\n"): [("1/3", None, "1e400", True), ("2/3", "it's", 0.1)]}}, "1/3")
+    for mdp in [*models[:40], odd.replace(minimize=True)]:
+        assert eval(pretty(mdp), {"bellman": bellman}) == mdp
+    assert pretty(bellman.examples.corridor(2000)).startswith("<MDP: 2,000 states")
