@@ -110,6 +110,8 @@ class Auditor:
         if len(raised) > 1:
             counts = (f"{error} on {counted(count, 'model')}" for error, count in raised.items())
             yield f"It raised {', and '.join(counts)}."
+        if self.verdict("runs").status is Status.FAILED:
+            return  # it may have raised on the excused models for the same reason
         excuses = Counter(reply.detail for reply in replies if reply.ending is Ending.REFUSED)
         for excuse, count in excuses.items():
             yield f"It gave no answer on {counted(count, 'model')}, which is allowed: {excuse}."

@@ -4,6 +4,7 @@ import ctypes
 import inspect
 import os
 import random
+import re
 import signal
 import sys
 import threading
@@ -29,6 +30,7 @@ from bellman.model.text import label_text, quote
 INSIDE_WORKER = "BELLMAN_AUDIT_WORKER"  # an environment variable
 _LONGEST_MESSAGE = 300
 _ON_PARENT_DEATH = 1  # PR_SET_PDEATHSIG
+_DISCOUNT = re.compile("discount|gamma|γ", re.IGNORECASE)
 
 
 class Ending(StrEnum):
@@ -59,6 +61,7 @@ class Reply:
     ending: Ending
     detail: str = ""  # a sentence, unless it answered
     error: str = ""  # the type of the exception
+    advice: str = ""  # if it raised: another layout that its arguments fit
     answer: Answer = Answer()  # noqa: RUF009
     parts: tuple[str, ...] | None = None  # what each returned item was taken for
     changed: tuple[str, ...] = ()  # the arguments that the call altered
@@ -113,11 +116,38 @@ def _require_signature(solver: Any, contract: Contract) -> None:
         signature.bind(*contract.arguments)
     except TypeError:
         layouts = ", ".join(f"{name} ({', '.join(given)})" for name, given in ARGUMENTS.items())
+        remedy = _layout_advice(solver, contract) or (
+            f"Wrap the solver in a function that takes these, "
+            f"or choose among the layouts {layouts}."
+        )
         raise LoadError(
             f"The solver takes ({', '.join(signature.parameters)}), but the layout "
-            f"{contract.layout} passes ({', '.join(contract.arguments)}). Wrap the solver in a "
-            f"function that takes these, or choose among the layouts {layouts}."
+            f"{contract.layout} passes ({', '.join(contract.arguments)}). {remedy}"
         ) from None
+
+
+def _layout_advice(solver: Any, contract: Contract) -> str:
+    """Names the layouts that pass just what the solver needs, unless the contract's is one."""
+    try:
+        parameters = inspect.signature(solver).parameters.values()
+    except (TypeError, ValueError):
+        return ""
+    if any(each.kind is each.VAR_POSITIONAL for each in parameters):
+        return ""
+    needed = [
+        each.name
+        for each in parameters
+        if each.kind <= each.POSITIONAL_OR_KEYWORD
+        and (each.default is each.empty or _DISCOUNT.match(each.name))
+    ]
+    passed = {name: contract.amended(layout=name).arguments for name in ARGUMENTS}
+    fitting = [name for name in passed if len(passed[name]) == len(needed)]
+    if not fitting or contract.layout in fitting:
+        return ""
+    return (
+        f"Its arguments ({', '.join(needed)}) fit the layout {' or '.join(fitting)}, which passes "
+        f"({', '.join(passed[fitting[0]])}): try --layout {fitting[0]}, or layout={fitting[0]!r}."
+    )
 
 
 def _call(solver: Any, request: Request, contract: Contract) -> Reply:
@@ -129,7 +159,7 @@ def _call(solver: Any, request: Request, contract: Contract) -> Reply:
     try:
         result = solver(*given)
     except BaseException as error:
-        return _failure(error)
+        return replace(_failure(error), advice=_layout_advice(solver, contract))
     finally:
         seconds = time.perf_counter() - start
         with suppress(Exception):

@@ -6,6 +6,7 @@ from typing import Any
 
 from bellman.auditing import adapters
 from bellman.auditing.contract import ARGUMENTS, LAST_ARGUMENT, ROUNDING
+from bellman.cli.models import open_model
 from bellman.errors import InputError
 from bellman.model.text import label_text, quote
 
@@ -30,6 +31,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print JSON")
     parser.add_argument("--pattern", default="*.py", help="which files of a folder (*.py)")
     parser.add_argument("--jobs", type=int, metavar="N", help="how many solvers at a time")
+    parser.add_argument(
+        "--model",
+        action="append",
+        metavar="MODEL",
+        help="pose only this model (repeatable): a file, example:NAME or gym:ID",
+    )
+    parser.add_argument("--discount", metavar="G", help="the discount of each --model")
 
     # What is left out here keeps the default that the contract, or an adapter, gives it.
     group = parser.add_argument_group(
@@ -85,6 +93,17 @@ def run(arguments: argparse.Namespace) -> int:
     options = {
         name: given for name, given in vars(arguments).items() if name in arguments.option_names
     }
+    if arguments.model:
+        options["models"] = [
+            open_model(
+                argparse.Namespace(
+                    model=name, discount=arguments.discount, minimize=False, select=None
+                )
+            )
+            for name in arguments.model
+        ]
+    elif arguments.discount is not None:
+        raise InputError("--discount applies to a --model. Name one, or use --max-discount.")
     solvers: dict[str, Any] = {}
     for target in arguments.solvers:
         solvers |= _solvers(target, arguments.pattern)
@@ -111,6 +130,11 @@ def _solvers(target: str, pattern: str) -> dict[str, Any]:
     from bellman.auditing.batches import submissions
     from bellman.auditing.shipping import split_target
 
+    if Path(target).is_dir():
+        raise InputError(
+            f"{quote(target)} is a folder. Write folder:function, with the function that each of "
+            f"its files defines, such as {label_text(target)}:solve."
+        )
     place, name = split_target(target)
     if place == "package":
         return {adapter.name: adapter for adapter in adapters.methods_of(name)}

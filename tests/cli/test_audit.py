@@ -47,6 +47,32 @@ def test_a_faulty_solver(capsys, folder):
     scope["test_values"]()
 
 
+@pytest.mark.parametrize(
+    ("parameters", "advice"),
+    [
+        ("table, gamma, eps=1e-9", "try --layout table"),
+        ("table, gamma=0.9, eps=1e-9", "try --layout table"),
+        ("P, R, gamma=0.9", "Check that it takes (P, R, discount)"),
+    ],
+)
+def test_a_solver_that_always_raises_gets_advice_and_no_excuse(parameters, advice, capsys, folder):
+    (folder / "mine.py").write_text(f"def solve({parameters}): raise TypeError")
+    assert main(["audit", "mine.py:solve", "--examples", "0"]) == 1
+    printed = capsys.readouterr().out
+    assert advice in printed
+    assert "which is allowed" not in printed
+
+
+def test_only_the_given_models_are_posed(capsys):
+    bellman.MDP([[[(1, 0, -1)]]], 0.99).save("loses.json")
+    gains = ["--model", "example:machine", "--discount", "0.5"]
+    assert main(["audit", "good.py:solve", *gains, "--model", "loses.json"]) == 0
+    assert main(["audit", "good.py:solve", "--model", "loses.json"]) == 1  # too few sweeps
+    capsys.readouterr()
+    assert main(["audit", ".:solve", *gains, "--model", "loses.json"]) == 1
+    assert "1 failed, 1 passed" in capsys.readouterr().out
+
+
 def test_a_folder_of_submissions(capsys, folder):
     broken = {
         "syntax": "def solve(:",
@@ -86,6 +112,10 @@ def test_a_folder_for_each_submission(folder):
     ("arguments", "words"),
     [
         (["good.py"], "file.py:function"),
+        (["."], "folder:function"),
+        (["good.py:solve", "--model", "absent.json"], "absent.json"),
+        (["good.py:solve", "--discount", "0.5"], "applies to a --model"),
+        (["good.py:solve", "--layout", "mdp"], "fit the layout sas or ass"),
         (["absent.py:solve"], "no file"),
         (["absent:solve"], "No module named"),
         (["good.py:other"], "It has: solve"),

@@ -139,12 +139,11 @@ def _pattern(evidence: Evidence) -> str:
 def of_signature(evidence: Evidence) -> Cause | None:
     if evidence.passing or evidence.reply.ending is not Ending.RAISED:
         return None
-    arguments = ", ".join(evidence.subject.contract.arguments)
-    return Cause(
-        f"It fails on every model tried. Check that it takes ({arguments}) in the layout "
-        f"{evidence.subject.contract.layout}.",
-        DIVERGENCE,
+    contract = evidence.subject.contract
+    check = (
+        f"Check that it takes ({', '.join(contract.arguments)}) in the layout {contract.layout}."
     )
+    return Cause(f"It fails on every model tried. {evidence.reply.advice or check}", DIVERGENCE)
 
 
 def of_singular_matrix(evidence: Evidence) -> Cause | None:
