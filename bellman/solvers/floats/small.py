@@ -14,6 +14,7 @@ from bellman.solvers.floats.progress import Progress
 _ALWAYS_FACTOR = 80  # states up to which a dense solve costs no more than a few sweeps
 _NARROWEST_BLOCK = 24
 _PATIENCE = 3  # rounds with hardly a smaller span, after which news is spread by backups
+_USUAL_ROUNDS = 12
 _WINDOW = 3  # sweeps between looks at their progress
 
 
@@ -30,7 +31,7 @@ def search(form: FloatForm, discount: float, goal: float) -> Guess:
         step = _sweep(chain, discount, residual, progress, changed) if mixes else None
         mixes = step is not None
         values += _factor(chain, discount, residual) if step is None else step
-        if progress.drags(_PATIENCE):
+        if progress.drags(_PATIENCE) or progress.rounds > _USUAL_ROUNDS:
             # News that travels one state a round, as down a corridor, is cheaper by backups.
             for _ in range(min(4 * progress.rounds, _sweeps_per_factoring(form))):
                 values = form.largest(form.reward + discount * form.expect(values))
