@@ -1,6 +1,6 @@
 """Grid worlds from a text map."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -85,6 +85,23 @@ def read_probability(given: object, place: str) -> Fraction:
     return chance
 
 
+def check_rows(rows: Sequence[str], place: Callable[[int], str]) -> None:
+    """Refuse what is no rectangle of symbols. `place` names a row, given its index."""
+    if sum(map(len, rows)) > MAX_CELLS:
+        raise LimitError(f"The map has over {MAX_CELLS:,} cells. Build it with MDP.from_pairs.")
+    if not "".join(rows).strip("#"):
+        raise InputError("The map has no cell to stand on. Draw at least one, such as S.G")
+    for index, row in enumerate(rows):
+        for column, symbol in enumerate(row, 1):
+            if symbol not in LEGEND:
+                raise _unknown_symbol(f"{place(index)}, column {column} of the map", symbol)
+        if len(row) != len(rows[0]):
+            raise InputError(
+                f"{place(index)} of the map has {counted(len(row), 'cell')}, but "
+                f"{place(0).lower()} has {len(rows[0])}. Fill the shorter one with # for walls."
+            )
+
+
 def _courses(move: Move, slip: Fraction) -> list[tuple[Fraction, int, int]]:
     """The chance of each direction that a move may take."""
     down, right, _ = move
@@ -98,8 +115,6 @@ def _read_cells(text_map: str | Sequence[str], numbered: bool) -> tuple[tuple[Ce
     lines = _read_lines(text_map)
 
     def cell(row: int, column: int, symbol: str) -> Cell:
-        if symbol not in LEGEND:
-            raise _unknown_symbol(f"Row {row}, column {column} of the map", symbol)
         kind = LEGEND[symbol].kind
         state = (row - 1) * len(lines[0]) + column - 1 if numbered else (row, column)
         return Cell(row, column, symbol, kind, None if kind == "wall" else state)
@@ -115,16 +130,7 @@ def _read_lines(text_map: object) -> list[str]:
     if not isinstance(given, Sequence) or not all(isinstance(line, str) for line in given):
         raise InputError(f"The map is {quote(text_map)}. Give text, with one row a line.")
     lines = ["".join(line.split()) for line in given if line.strip()]
-    if sum(map(len, lines)) > MAX_CELLS:
-        raise LimitError(f"The map has over {MAX_CELLS:,} cells. Build it with MDP.from_pairs.")
-    if not "".join(lines).strip("#"):
-        raise InputError("The map has no cell to stand on. Draw at least one, such as S.G")
-    for row, line in enumerate(lines, 1):
-        if len(line) != len(lines[0]):
-            raise InputError(
-                f"Row {row} of the map has {counted(len(line), 'cell')}, but row 1 has "
-                f"{len(lines[0])}. Fill the shorter one with # for walls."
-            )
+    check_rows(lines, lambda index: f"Row {index + 1}")
     return lines
 
 

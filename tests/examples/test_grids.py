@@ -69,6 +69,16 @@ def test_a_map_file(tmp_path):
     [
         (b"SG", "no discount"),
         (b"gamma = 1\nSG", "Line 1 sets 'gamma'"),
+        (b"gamma: 1\nSG", "Line 1 sets 'gamma'. Set discount"),
+        (b"\ndiscount 1\nSG", "Line 2, 'discount 1', is not a row"),
+        (b"SG # top row", "Line 1, .* a comment on a line of its own"),
+        (b"G = 1\nslip = 2\nSG", "Line 2: The slip is '2'"),
+        (b"# = 1\nSG", "Line 1: No move lands on a wall"),
+        (b"G = 1\n\nS.G\n..", "Line 4 of the map has 2 cells, but line 3 has 3"),
+        (b"G = 1\nS . G\n# w .", "Line 3, column 2 of the map is 'w'"),
+        (b"S . G\n# . .  # bottom row", "Line 2, .* is not a row"),
+        (b"S.G\n### bottom wall", "Line 2, .* is not a row"),
+        (b"S.G\n#oo", "Line 2, '#oo', is not a row"),
         (b"G = 1\nG = 2\nSG", "Line 2 sets G again"),
         (b"\xff\xfe", "not UTF-8"),
         (None, "Cannot read"),
@@ -80,3 +90,15 @@ def test_bad_map_files(tmp_path, content, message):
     with pytest.raises(InputError, match=message) as caught:
         load_grid(tmp_path / "world.grid")
     assert "world.grid" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# Homework 3\ndiscount = 0.9\nG = 5  # the goal: G = 5\n# S G\n# . .",
+        "discount: 0.9\r\nG: 5\r\n#G = 7\r\n#SG\r\n# Нижний ряд\r\n#..\r\n",
+    ],
+)
+def test_comments_are_told_from_walls(tmp_path, text):
+    (tmp_path / "world.grid").write_bytes(text.encode())
+    assert load_grid(tmp_path / "world.grid") == grid_world("#SG\n#..", 0.9, rewards={"G": 5})
