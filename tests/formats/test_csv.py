@@ -32,6 +32,7 @@ SAME = {
     "thousands with spaces": EUROPEAN.replace("2000", "2\xa0000"),
     "money": CLEAN.replace("1250.5", '"$1,250.50"').replace("-2000", "($2000)"),
     "headings": " State ,ACTION,Next State,Probability (%),Reward [€]\n" + ROWS,
+    "plurals": "States,Actions,Next states,Probabilities,Rewards\n" + ROWS,
     "letters for headings": "s,a,s',p,r\n" + ROWS,
     "title": 'State of a 5" machine\n,,,,\n\n' + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n\n,,,,\n"),
@@ -72,7 +73,12 @@ def test_a_table_as_people_save_it_is_the_clean_one(tmp_path, form):
         (EUROPEAN.replace("-2000", "-2.000"), "'-2.000' is ambiguous"),
         (HEADER + 's,a,s,1,"1,500"', "'1,500' is ambiguous"),
         (HEADER.replace(",", ";") + "s;a;s;1;1.500", "'1.500' is ambiguous"),
-        (CLEAN.replace(",reward", ",profit"), "line 1: The header lacks reward"),
+        (
+            CLEAN.replace(",reward", ",profit"),
+            "line 1: The header lacks reward or cost: it has 'st",
+        ),
+        ("Мост; 2026;;;\nИз;Ход;В;Шанс;Цена\nx;y;x;1;2", "line 2 has 'Из', 'Ход', 'В', 'Шанс'"),
+        ("Из;Ход;В;Шанс;Цена\ns;a;s;1;2", "'Цена'. Name the columns as in state,action,next_state"),
         (CLEAN.replace("reward", "reward,cost"), "line 1: The columns 'reward' and 'cost' both"),
         (CLEAN.replace("reward", "reward,dnoe"), "line 1: The column 'dnoe' is unknown"),
         (HEADER[:-1] + ",over\ns,a,s,1,1,true", "The column 'over' is unknown, and holds flags"),
@@ -156,3 +162,16 @@ def test_ends_and_costs_as_pandas_writes_them(tmp_path):
 
 def test_an_accent_is_the_same_however_it_is_encoded(tmp_path):
     assert loaded(tmp_path, "m.csv", f"{HEADER}é,a,e\u0301,1,1").states == ("é",)
+
+
+def test_costs_in_the_plural_are_minimised(tmp_path):
+    text = CLEAN.replace("reward", "Costs")
+    assert loaded(tmp_path, "m.csv", text) == MACHINE.replace(minimize=True)
+
+
+@pytest.mark.parametrize(("state", "action"), [("s", "a"), ("мост", "a"), ("s", "é")])
+def test_only_labels_beyond_ascii_bring_a_byte_order_mark(tmp_path, state, action):
+    mdp, path = MDP({state: {action: [(1, state, 1)]}}, 0.9), tmp_path / "m.csv"
+    mdp.save(path)
+    assert path.read_bytes().startswith(b"\xef\xbb\xbfstate") != (state + action).isascii()
+    assert read_model(path, 0.9)[0] == mdp

@@ -70,7 +70,16 @@ def test_what_is_written_is_printable_standard_json():
         ('[[1, "ok", -2e3]]', "[]", "line 9: State 'worn', action 'fix': the probabilities sum"),
         ('[[1, "ok", -2e3]]', '[1, "ok", 0]', "line 9: State 'worn', action 'fix': 1 is not a"),
         ('"worn": {', '"off": 3, "worn": {', "line 7: Found 3 where the actions belong"),
-        ("-2e3]]", "-2e3]],", "This is not valid JSON"),
+        (
+            "-2e3]]",
+            "-2e3]],",
+            "line 9: This is not valid JSON at column 31: remove the comma before }",
+        ),
+        ("-2e3]]", "-2e3, ]]", "remove the comma before ]"),
+        ('"1/4"', "1/4", 'line 8: This is not valid JSON at column 16: write "1/4"'),
+        ('"9/10"', "9 / 10", 'write "9 / 10"'),
+        ('"10%"', "10%", 'write "10%"'),
+        ('"1/4",', '"1/4"', "line 8: This is not valid JSON at column 22: Expecting ','"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(tmp_path, old, new, message):

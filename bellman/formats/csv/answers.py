@@ -14,8 +14,18 @@ from bellman.model.column import Column
 _HEADINGS = {
     "state": ("state", "states", "idstate", "s"),
     "value": ("value", "values", "v", "optimalvalue", "statevalue"),
-    "action": ("action", "policy", "idaction", "optimalaction", "bestaction", "a", "pi", "π"),
-    "probability": ("probability", "prob", "p"),
+    "action": (
+        "action",
+        "actions",
+        "policy",
+        "idaction",
+        "optimalaction",
+        "bestaction",
+        "a",
+        "pi",
+        "π",
+    ),
+    "probability": ("probability", "probabilities", "prob", "probs", "p"),
 }
 
 

@@ -21,18 +21,39 @@ from bellman.model.text import counted, fraction_text, quote
 
 HEADER = ("state", "action", "next_state", "probability", "reward")
 
+_COSTS = ("cost", "costs")
 _HEADINGS = {
-    "state": ("state", "idstatefrom", "s", "from", "fromstate", "statefrom", "currentstate"),
-    "action": ("action", "idaction", "a"),
-    "next_state": ("nextstate", "idstateto", "sprime", "to", "tostate", "stateto", "next"),
-    "probability": ("probability", "prob", "p"),
-    "reward": ("reward", "r", "cost"),
+    "state": (
+        "state",
+        "states",
+        "idstatefrom",
+        "s",
+        "from",
+        "fromstate",
+        "statefrom",
+        "currentstate",
+    ),
+    "action": ("action", "actions", "idaction", "a"),
+    "next_state": (
+        "nextstate",
+        "nextstates",
+        "idstateto",
+        "sprime",
+        "to",
+        "tostate",
+        "stateto",
+        "next",
+    ),
+    "probability": ("probability", "probabilities", "prob", "probs", "p"),
+    "reward": ("reward", "rewards", "r", *_COSTS),
     "done": ("done", "terminal", "terminated", "ends", "end"),
     "idoutcome": ("idoutcome",),
 }
 _LAYOUT = Layout(
     headings=_HEADINGS,
-    lacks=lambda found: [name for name in HEADER if name not in found],
+    lacks=lambda found: [
+        "reward or cost" if name == "reward" else name for name in HEADER if name not in found
+    ],
     example=",".join(HEADER),
     optional=("done",),
 )
@@ -208,5 +229,5 @@ def _model(steps: Sheet, graph: Graph, order: Indices) -> MDP:
         read_numbers(Coded(cells.distinct, cells.codes[order]), parse, blame_outcome(graph, name))
         for name, cells in columns.items()
     )
-    minimize = steps.headings["reward"] == "cost"
+    minimize = steps.headings["reward"] in _COSTS
     return MDP.from_parts(Parts(graph, chances, rewards), 0, minimize=minimize)

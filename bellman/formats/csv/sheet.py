@@ -96,25 +96,36 @@ def _names(header: Sequence[str], layout: Layout) -> list[str | None]:
 def _find_header(stream: io.StringIO, layout: Layout) -> tuple[int, str, list[str]]:
     """The line that lacks the fewest columns, then names the most, then comes first."""
     candidates = []
+    fullest: tuple[int, list[str]] = (0, [])  # most likely the header, if its names are unknown
     for number, line in enumerate(islice(stream, MAX_TITLE_LINES + 1), 1):
         for delimiter in _DELIMITERS:
             start = line[: csv.field_size_limit()].rstrip()
             header: list[str] = next(_reader([start], delimiter), [])
+            cells = list(filter(str.strip, header))
+            if delimiter != " " and len(cells) > len(fullest[1]):
+                fullest = number, cells
             found = set(filter(None, _names(header, layout)))
             # A title is words between spaces too, so there every word must be a heading.
             if found and (delimiter != " " or len(found) == len(header)):
                 lacking = layout.lacks(found)
                 candidates.append((len(lacking), -len(found), number, delimiter, header, lacking))
-    remedy = f"Start the table with a line such as {layout.example}"
     if not candidates:
-        raise InputError(f"It has no header. {remedy}")
+        raise _no_header(*fullest, layout)
     *_, number, delimiter, header, lacking = min(candidates, key=lambda found: found[:3])
+    if len(lacking) > 2 and fullest[0] < number:  # a row that has a label such as "a"
+        raise _no_header(*fullest, layout)
     if lacking:
-        raise at_line(number, f"The header lacks {', '.join(lacking)}. {remedy}")
+        problem = f"The header lacks {' and '.join(lacking)}: it has {quote(header)[1:-1]}."
+        raise at_line(number, f"{problem} Name the columns as in {layout.example}")
     stream.seek(0)
     for _ in range(number):
         next(stream)
     return number, delimiter, header
+
+
+def _no_header(line: int, cells: list[str], layout: Layout) -> InputError:
+    seen = f" with known names: line {line} has {quote(cells)[1:-1]}" if cells else ""
+    return InputError(f"It has no header{seen}. Name the columns as in {layout.example}")
 
 
 def _places(header: Sequence[str], layout: Layout, line: int) -> dict[str, int]:

@@ -21,21 +21,23 @@ from bellman.model.text import quote
 
 def write(mdp: MDP, path: Path) -> None:
     delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
-    with replacing(path) as stream, io.TextIOWrapper(stream, "utf-8", newline="") as text:
+    names, (labels, codes) = list(map(label_cell, mdp.states)), used_actions(mdp.graph)
+    actions = Coded(list(map(label_cell, labels)), codes)
+    # Without a byte-order mark, Excel reads the file in the system's own encoding.
+    encoding = "utf-8" if all(map(str.isascii, [*names, *actions.distinct])) else "utf-8-sig"
+    with replacing(path) as stream, io.TextIOWrapper(stream, encoding, newline="") as text:
         try:
-            csv.writer(text, delimiter=delimiter).writerows(_rows(mdp))
+            csv.writer(text, delimiter=delimiter).writerows(_rows(mdp, names, actions))
         except UnicodeEncodeError:
             raise InputError("A label is not valid Unicode. Save as .json.") from None
 
 
-def _rows(mdp: MDP) -> Iterator[Sequence[str]]:
+def _rows(mdp: MDP, names: list[str], actions: Coded) -> Iterator[Sequence[str]]:
     graph, lone = mdp.graph, _lone_states(mdp)
-    names = [label_cell(state) for state in graph.states]
-    labels, codes = used_actions(graph)
     per_state = np.diff(graph.first_outcome[graph.first_pair])
     columns = [
         Coded(names, np.arange(mdp.n_states).repeat(per_state)),
-        Coded(list(map(label_cell, labels)), codes.repeat(np.diff(graph.first_outcome))),
+        Coded(actions.distinct, actions.codes.repeat(np.diff(graph.first_outcome))),
         Coded([*names, ""], graph.successor),  # NOWHERE is -1
         probability_tokens(mdp),
         reward_tokens(mdp),

@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 _TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|[\[\]{},]')
 _SPACE = re.compile(r"\s*")
+_LAST_COMMA = re.compile(r",\s*+([\]}])")
+_NEEDS_QUOTES = re.compile(r"-?\d[\d.eE+-]*+ *+(?:/ *+\d[\d.eE+-]*+|%)")
 
 
 class _RepeatedKey(ValueError):
@@ -32,8 +34,7 @@ class Document:
         try:
             self.root = parse(text)
         except json.JSONDecodeError as error:
-            problem = f"This is not valid JSON at column {error.colno}: {error.msg}. Correct it."
-            raise at_line(error.lineno, problem) from None
+            raise _syntax_error(error) from None
         except RecursionError:
             raise LimitError("It is nested far deeper than a model or an answer can be.") from None
         except _RepeatedKey:
@@ -76,8 +77,7 @@ class Document:
         raise AssertionError("the parser met a repeated key")
 
     def _line(self, offset: int) -> int:
-        start = _SPACE.match(self.text, offset)
-        return self.text.count("\n", 0, start.end() if start else offset) + 1
+        return self.text.count("\n", 0, _skip_space(self.text, offset)) + 1
 
 
 def parse(text: str) -> Any:
@@ -117,6 +117,25 @@ class _Unquoted:
 
     def __repr__(self) -> str:
         return self.text
+
+
+def _syntax_error(error: json.JSONDecodeError) -> InputError:
+    """Go by the text: the parser's words and position differ between versions of Python."""
+    text, place, problem = error.doc, error.pos, f"{error.msg}. Correct it."
+    comma = _LAST_COMMA.match(text, text.rfind(",", 0, place + 1))
+    start = max(text.rfind(mark, 0, place) for mark in "[,:") + 1
+    number = _NEEDS_QUOTES.match(text, _skip_space(text, start))
+    if comma and place < comma.end():
+        place, problem = comma.start(), f"remove the comma before {comma[1]}."
+    elif number and place < number.end():
+        place, problem = number.start(), f'write "{quote(number[0])[1:-1]}", with the quotes.'
+    found = json.JSONDecodeError(problem, text, place)
+    return at_line(found.lineno, f"This is not valid JSON at column {found.colno}: {problem}")
+
+
+def _skip_space(text: str, offset: int) -> int:
+    space = _SPACE.match(text, offset)
+    return space.end() if space else offset
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
