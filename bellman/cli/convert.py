@@ -3,9 +3,9 @@
 import argparse
 import sys
 
-from bellman.cli.models import add_model_arguments, open_model
-from bellman.formats import save
-from bellman.model.text import label_text
+from bellman.cli.models import add_model_arguments, open_model, writing_verb
+from bellman.formats import format_of, save
+from bellman.model.text import counted, label_text
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,8 +14,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    mdp = open_model(arguments)
-    for note in save(mdp, arguments.output):
+    output, name = arguments.output, label_text(arguments.output)
+    is_table = not format_of(output).holds_discount
+    mdp = open_model(arguments, default_discount=0 if is_table else None)
+    verb = writing_verb(output)
+    notes, summary = save(mdp, output), str(mdp)
+    if is_table and mdp.discount == 0:  # it may be the stand-in, which is not for showing
+        notes = ("A table has no place for a discount. Give one on loading.",)
+        summary = f"{counted(mdp.n_states, 'state')}, {counted(mdp.n_pairs, 'state-action pair')}"
+    for note in notes:
         print(note, file=sys.stderr)
-    print(f"Wrote {label_text(arguments.output)}: {mdp}.")
+    print(f"{verb} {name}: {summary}.")
     return 0

@@ -1,6 +1,7 @@
-"""The MODEL argument that most commands take."""
+"""The MODEL argument that most commands take, and what they say of a file they write."""
 
 import argparse
+import os
 import sys
 import warnings
 from collections.abc import Sequence
@@ -24,9 +25,9 @@ def add_model_arguments(parser: argparse.ArgumentParser, *, optional: bool = Fal
     )
 
 
-def open_model(arguments: argparse.Namespace) -> MDP:
+def open_model(arguments: argparse.Namespace, default_discount: int | None = None) -> MDP:
     """The model that was named. What was assumed or rescaled is said on standard error."""
-    mdp, notes = _named(arguments.model, arguments.discount, arguments.select)
+    mdp, notes = _named(arguments.model, arguments.discount, arguments.select, default_discount)
     if arguments.minimize:
         mdp = mdp.replace(minimize=True)
     for note in filter(None, [*notes, mdp.adjustment_note()]):
@@ -34,23 +35,33 @@ def open_model(arguments: argparse.Namespace) -> MDP:
     return mdp
 
 
-def _named(name: str, discount: str | None, select: str | None) -> tuple[MDP, Sequence[str]]:
+def writing_verb(path: str) -> str:
+    """What to say once `path` is written. Unlike Path.exists, lexists never raises."""
+    return "Replaced" if os.path.lexists(path) else "Wrote"
+
+
+def _named(
+    name: str, discount: str | None, select: str | None, default: int | None
+) -> tuple[MDP, Sequence[str]]:
     if name.startswith("example:"):
         from bellman.examples import named
 
         return named(name.removeprefix("example:")).replace(discount=discount), ()
     if name.startswith("gym:"):
-        return _from_gymnasium(name.removeprefix("gym:"), discount), ()
+        return _from_gymnasium(
+            name.removeprefix("gym:"), default if discount is None else discount
+        ), ()
     if name.lower().endswith(".grid"):
         from bellman.examples import load_grid
 
-        return load_grid(name, discount), ()
-    from bellman.formats import read_model
+        return load_grid(name, discount, default_discount=default), ()
+    from bellman.formats import format_of, read_model
 
-    return read_model(name, discount, select=select)
+    format_of(name, also=[".grid"])
+    return read_model(name, discount, select=select, default_discount=default)
 
 
-def _from_gymnasium(env_id: str, discount: str | None) -> MDP:
+def _from_gymnasium(env_id: str, discount: str | int | None) -> MDP:
     if discount is None:
         raise InputError(f"gym:{label_text(env_id)} has no discount. Add one: --discount 0.9")
     try:

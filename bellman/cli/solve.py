@@ -1,13 +1,20 @@
 """`bellman solve MODEL`: the answer, or a textbook method's way to it."""
 
 import argparse
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from bellman.cli.models import add_model_arguments, open_model
+from bellman.cli.models import add_model_arguments, open_model, writing_verb
 from bellman.errors import InputError
+from bellman.files import write_text
 from bellman.model import MDP
+from bellman.model.text import counted, label_text, quote
 from bellman.reporting.terminal import Advance, console, progress
 from bellman.solvers import Solution, solve, textbook
+from bellman.solvers.exact import budget
 from bellman.solvers.textbook import Trace
 from bellman.solvers.textbook.settings import RULES, TIES
 
@@ -29,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     form = output.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="the answer as `bellman check` reads it")
     form.add_argument("--format", choices=["text", "markdown", "latex"], default="text")
+    output.add_argument("--out", metavar="FILE", help="write to FILE, not to standard output")
     output.add_argument("--places", type=int, metavar="N", help="round to N decimal places")
     output.add_argument("--full", action="store_true", help="leave out no state, sweep or digit")
 
@@ -53,7 +61,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     method = arguments.method or ("value-iteration" if arguments.trace else None)
     options = _options(arguments, method)
+    if arguments.out is not None:
+        _check_destination(arguments.out, arguments.model)
     mdp = open_model(arguments)
+    if method is None and arguments.tolerance is None:
+        _warn_if_slow(mdp)
     with progress("Solving") as advance:
         answer: Solution | Trace
         if method is None:
@@ -62,8 +74,33 @@ def run(arguments: argparse.Namespace) -> int:
             answer = _follow(mdp, method, options, advance)
         advance("Writing the answer")
         text = _written(answer, arguments)
-    console().file.write(text)
+    if arguments.out is None:
+        console().file.write(text)
+    else:
+        verb = writing_verb(arguments.out)
+        write_text(arguments.out, text)
+        print(f"{verb} {label_text(arguments.out)}.")
     return 0
+
+
+def _check_destination(out: str, model: str) -> None:
+    """Refuse a bad place now, before the long work."""
+    target = Path(os.path.realpath(out))
+    with suppress(OSError):  # one of the two is not there, which reading or writing deals with
+        if target.exists() and not target.is_file():
+            raise InputError(f"--out {quote(out)} is not a file. Give a name such as answer.txt.")
+        if target.samefile(model):
+            raise InputError(f"The answer would replace {quote(model)}. Give another --out.")
+
+
+def _warn_if_slow(mdp: MDP) -> None:
+    if not budget.is_affordable(mdp):
+        budget.require_memory(mdp)  # a refusal needs no warning before it
+        print(
+            f"Solving {counted(mdp.n_states, 'state')} exactly may take long. "
+            "--tolerance 1e-6 is quick, and its error is guaranteed.",
+            file=sys.stderr,
+        )
 
 
 def _options(arguments: argparse.Namespace, method: str | None) -> dict[str, Any]:

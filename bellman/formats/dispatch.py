@@ -1,7 +1,7 @@
 """Loading and saving, in the format that a file's ending names."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,21 +24,22 @@ from bellman.model.mdp import read_discount
 from bellman.model.text import quote
 
 
-class _Format(NamedTuple):
+class Format(NamedTuple):
     read: Callable[..., Contents]  # takes `select` too, if the format holds several models
     write: Callable[[MDP, Path], None]
     holds_several: bool = False
     holds_discount: bool = True
 
 
-_SHEET = _Format(read_csv, write_csv, holds_several=True, holds_discount=False)
+_SHEET = Format(read_csv, write_csv, holds_several=True, holds_discount=False)
 _FORMATS = {
-    ".json": _Format(read_json, write_json),
+    ".json": Format(read_json, write_json),
     ".csv": _SHEET,
     ".tsv": _SHEET,
-    ".npz": _Format(read_npz, write_npz),
-    ".drn": _Format(read_drn, write_drn, holds_several=True),
+    ".npz": Format(read_npz, write_npz),
+    ".drn": Format(read_drn, write_drn, holds_several=True),
 }
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 
 
 def load(path: FilePath, discount: Any = None, *, select: str | int | None = None) -> MDP:
@@ -51,15 +52,23 @@ def load(path: FilePath, discount: Any = None, *, select: str | int | None = Non
 
 
 def read_model(
-    path: FilePath, discount: Any = None, *, select: str | int | None = None
+    path: FilePath,
+    discount: Any = None,
+    *,
+    select: str | int | None = None,
+    default_discount: Any = None,
 ) -> tuple[MDP, tuple[str, ...]]:
-    """What `load` gives, and remarks on the file that its user should see."""
-    kind, given = _format(path), None if discount is None else read_discount(discount)
+    """What `load` gives, and remarks on the file that its user should see.
+
+    `default_discount` stands in if the file has none.
+    """
+    kind, given = format_of(path), None if discount is None else read_discount(discount)
     with naming(path):
         if select is not None and not kind.holds_several:
             raise InputError("It holds one model, so there is nothing to select. Leave that out.")
         options = {} if select is None else {"select": str(select)}
         mdp, stored, notes = kind.read(Path(path), **options)
+        stored = default_discount if stored is None else stored
         if given is None and stored is None:
             raise InputError("It holds no discount. Give one: --discount 0.9, or discount=0.9.")
     return mdp.replace(discount=stored if given is None else given), notes
@@ -70,7 +79,7 @@ def save(mdp: MDP, path: FilePath) -> tuple[str, ...]:
 
     `load` gives back an equal model. A model that the format would change is refused.
     """
-    kind = _format(path)
+    kind = format_of(path)
     with naming(path):
         kind.write(mdp, Path(path))
     if kind.holds_discount:
@@ -89,11 +98,15 @@ def read_answer(path: FilePath, mdp: MDP) -> Answer:
         return read(read_text(Path(path)), mdp)
 
 
-def _format(path: object) -> _Format:
+def format_of(path: object, also: Sequence[str] = ()) -> Format:
+    """`also` holds the endings that the caller reads itself, for the message to list."""
     if not isinstance(path, str | PathLike) or "\0" in str(path):
         raise InputError(f"{quote(path)} is not a path. Give the name of a file.")
     ending = Path(path).suffix.lower()
     if ending not in _FORMATS:
+        remedy = f"Use one of {', '.join([*_FORMATS, *also])}."
+        if ending in _WORKBOOKS:
+            remedy += ' To read a workbook, save it as "CSV UTF-8" first.'
         with naming(path):
-            raise InputError(f"Its ending names no format. Use one of {', '.join(_FORMATS)}.")
+            raise InputError(f"Its ending names no format. {remedy}")
     return _FORMATS[ending]

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from bellman.cli import main
+from bellman.solvers.exact import budget
 
 
 @pytest.fixture
@@ -95,6 +96,9 @@ def test_a_policy_and_a_start_from_a_file(solve, tmp_path):
     ("words", "message"),
     [
         ("example:nothing", "three-state"),
+        ("maze.txt", ".drn, .grid."),
+        ("book.xlsx", 'save it as "CSV UTF-8"'),
+        ("example:machine --out .", "is not a file"),
         ("example:machine --tolerance 0", "tolerance"),
         ("example:machine --in-place", "--in-place needs --method"),
         ("example:machine --trace --reset", "--reset needs --method policy-iteration."),
@@ -122,3 +126,37 @@ def test_a_small_model_loads_nothing_heavy(extra):
     command = [sys.executable, "-c", script, "solve", "example:frozen-lake", *extra]
     done = subprocess.run(command, capture_output=True)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_out_holds_what_would_be_printed_and_survives_a_failure(solve, tmp_path):
+    path = tmp_path / "answer.txt"
+    assert solve("example:machine", "--out", path).startswith("Wrote")
+    solve("example:machine", "--tolerance", "0", "--out", path, status=2)
+    assert path.read_text(encoding="utf-8") == solve("example:machine")
+    assert solve("example:machine", "--out", path).startswith("Replaced")
+
+
+def test_out_never_replaces_the_model(solve, tmp_path):
+    model, link = tmp_path / "line.grid", tmp_path / "link"
+    model.write_text("discount = 0.5\nS.G\n")
+    link.symlink_to(model)
+    for out in (model, link, tmp_path / "absent" / ".." / "line.grid"):
+        assert "would replace" in solve(model, "--out", out, status=2)
+    assert model.read_text() == "discount = 0.5\nS.G\n"
+
+
+@pytest.mark.parametrize("extra", [[], ["--tolerance", "1e-6"], ["--trace"]])
+def test_only_a_long_exact_solve_is_announced(monkeypatch, capsys, extra):
+    monkeypatch.setattr(budget, "is_affordable", lambda mdp: False)
+    assert main(["solve", "example:machine", *extra]) == 0
+    assert ("may take long. --tolerance" in capsys.readouterr().err) == (not extra)
+
+
+def test_a_refusal_for_memory_stands_alone(solve, monkeypatch, tmp_path):
+    monkeypatch.setattr(budget, "is_affordable", lambda mdp: False)
+    monkeypatch.setattr(budget, "_NEVER_SHORT", 0)
+    monkeypatch.setattr(budget, "_free_memory", lambda: 1)
+    (tmp_path / "long.grid").write_text(f"discount = 0.9\n{'.' * 600}G")
+    error = solve(tmp_path / "long.grid", status=2)
+    assert "GB of memory" in error
+    assert error.count("\n") == 1
