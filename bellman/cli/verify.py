@@ -5,7 +5,7 @@ import os
 import shlex
 
 from bellman.cli.models import add_model_arguments, open_model
-from bellman.errors import InputError
+from bellman.errors import InputError, LimitError
 from bellman.model.text import label_text, quote
 from bellman.reporting.terminal import console, progress
 
@@ -23,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from bellman.claims.results import Verdict
     from bellman.reporting.verification import verify
     from bellman.reporting.verification.summary import summary
 
@@ -43,7 +44,13 @@ def run(arguments: argparse.Namespace) -> int:
     console().print(summary(report.outline), soft_wrap=True)
     if paths:
         console().print(f"Wrote {label_text(paths[0])}, .md and .json.", soft_wrap=True)
-    return 0 if report.ok else 1
+    if any(claim.verdict == Verdict.FAILED for claim in report.claims):
+        return 1
+    if not report.ok:
+        unchecked = report.outline.unchecked.items()
+        reasons = " ".join(f"Could not check {name}. {why}" for name, why in unchecked)
+        raise LimitError(f"{reasons} Try a smaller model.")
+    return 0
 
 
 def _folder(arguments: argparse.Namespace) -> str | None:
@@ -64,4 +71,5 @@ def _source(arguments: argparse.Namespace) -> str | None:
     if arguments.model is None:
         return None
     discount = [] if arguments.discount is None else ["--discount", arguments.discount]
-    return shlex.join([arguments.model, *discount, *["--minimize"] * arguments.minimize])
+    select = [] if arguments.select is None else ["--select", arguments.select]
+    return shlex.join([arguments.model, *select, *discount, *["--minimize"] * arguments.minimize])

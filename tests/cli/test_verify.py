@@ -60,6 +60,28 @@ def test_chosen_claims_are_explained_and_write_nothing_unasked(capsys):
     assert names() == []
 
 
+def test_a_chosen_claim_that_cannot_be_checked_is_not_a_pass(tmp_path, capsys):
+    bellman.examples.corridor(5000).replace(discount=0.5).save("long.npz")
+    assert run("long.npz --claim contraction") == 0
+    assert run("long.npz --claim contraction --claim matrix-form --out .") == 2
+    assert "Could not check matrix-form. It needs exact arithmetic" in capsys.readouterr().err
+    assert json.loads((tmp_path / "verification-partial.json").read_text("utf-8"))["ok"] is False
+
+
+def test_the_subtitle_says_the_discount_once(capsys):
+    assert run("example:machine --discount 0.95 --minimize --claim myopic") == 0
+    assert capsys.readouterr().out.startswith(
+        "example:machine: 2 states, 3 state-action pairs, discount 0.95, costs"
+    )
+
+
+def test_the_rerun_command_selects_the_same_model(tmp_path):
+    header = "idstatefrom,idaction,idoutcome,idstateto,probability,reward"
+    Path("two.csv").write_text(f"{header}\n0,0,0,0,1,1\n0,0,1,0,1,2\n")
+    assert run("two.csv --select 1 --discount 0.5 --claim myopic --out .") == 0
+    assert "--select 1" in claims(tmp_path / "verification-partial.json")["myopic"]["rerun"]
+
+
 def test_an_altered_figure_fails(tmp_path, monkeypatch, capsys):
     monkeypatch.setitem(printed.THREE_STATE_VALUE_ITERATION, "sweep 2, change", "0.53")
     assert run("--claim three-state-value-iteration --out .") == 1

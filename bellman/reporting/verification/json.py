@@ -23,7 +23,7 @@ def document(outline: Outline) -> str:
         "versions": outline.versions,
         "model": run.model,
         "source": outline.source,
-        "unchecked": outline.unchecked,
+        "unchecked": list(outline.unchecked),
         "claims": [_claim(claim) for claim in run.claims],
         "topics": [
             {"id": topic.id, "title": topic.title, "blocks": list(map(_block, topic.blocks))}

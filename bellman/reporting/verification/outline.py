@@ -81,7 +81,9 @@ class Outline:
     @property
     def subject(self) -> str:
         whole = self.run.model or "The theory of finite Markov decision processes, claim by claim"
-        named = f"{self.source}: {whole}" if self.source else whole
+        # The model's own description gives its discount and says whether it has costs.
+        name = re.sub(r"( --discount \S+)?( --minimize)?$", "", self.source or "")
+        named = f"{name}: {whole}" if name else whole
         return named + " (chosen claims only)" * self.partial
 
     @property
@@ -92,10 +94,10 @@ class Outline:
         return outcome + (f"; {len(self.unchecked)} not checked." if self.unchecked else ".")
 
     @property
-    def unchecked(self) -> list[str]:
-        """The ids of the laws that could not be checked on a model."""
+    def unchecked(self) -> dict[str, str]:
+        """The ids of the laws that could not be checked on a model, each with the reason."""
         blocks = (x for topic in self.run.topics if topic.id == "unchecked" for x in topic.blocks)
-        return [row[0] for block in blocks if isinstance(block, Table) for row in block.rows]
+        return {row[0]: row[1] for x in blocks if isinstance(x, Table) for row in x.rows}
 
     @property
     def tallies(self) -> list[Tally]:

@@ -16,10 +16,15 @@ from bellman.reporting.verification.summary import summary
 
 @dataclass(frozen=True, repr=False)
 class Report(Verification):
-    """A run's `claims`, each with its verdict and evidence. `ok` says that none failed."""
+    """A run's `claims`, each with its verdict and evidence."""
 
     partial: bool = False  # only chosen claims were examined
     source: str | None = None  # the model, as the command line named it
+
+    @property
+    def ok(self) -> bool:
+        """Whether no claim failed, and each that was asked for by name has a verdict."""
+        return super().ok and not (self.partial and self.outline.unchecked)
 
     def save(self, folder: str | PathLike[str] = "reports") -> tuple[Path, ...]:
         """Write verification.html, .md and .json, all or none, and return their paths.
