@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -40,10 +41,16 @@ def diagram(mdp: MDP, caption: str, solution: Solution | None = None) -> Diagram
         for step in outcomes
         if step.probability
     )
-    values = () if solution is None else tuple(number_text(v, 12) for v in solution.values.tolist())
+    values = () if solution is None else tuple(map(_value_text, solution.values.tolist()))
     states = tuple(map(label_text, mdp.states))
     quantity = "cost" if mdp.minimize else "reward"
     return Diagram(caption, states, arrows, number_text(mdp.discount), values, quantity)
+
+
+def _value_text(value: Fraction | float) -> str:
+    """A fraction only if its size can be seen at a glance."""
+    text = number_text(value, 12)
+    return f"≈{decimal_text(value)}" if "/" in text and len(text.lstrip("-")) > 5 else text
 
 
 def grid(world: GridWorld, solution: Solution, caption: str) -> Grid:

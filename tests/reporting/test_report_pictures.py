@@ -8,17 +8,37 @@ from bellman.reporting.verification import diagrams, grids
 from tests.reporting import samples
 
 LOOP = MDP({"s": {"stay": [(1, "s", 1)], "quit": [(1, None, 3, True)]}}, discount=0.5)
+TWO_EXITS = MDP({"s": {"sell": [(1, None, 3, True)], "scrap": [(1, None, 1, True)]}}, discount=0.5)
 
 
 @pytest.mark.parametrize(
     "mdp",
-    [LOOP, examples.machine(), examples.two_state(), examples.forest(), examples.three_state()],
+    [
+        LOOP,
+        TWO_EXITS,
+        examples.machine(),
+        examples.two_state(),
+        examples.forest(),
+        examples.three_state(),
+    ],
 )
 def test_a_diagram_shows_every_transition_and_nothing_overlaps(mdp):
     diagram = pictures.diagram(mdp, "A model.", solve(mdp))
     drawing = diagrams.drawing(diagram)
     assert sum(len(label.lines) for label in drawing.labels) == len(diagram.arrows)
     assert not any(a.overlap(b) for a, b in combinations(drawing.nodes + drawing.labels, 2))
+
+
+def test_a_worse_action_does_not_share_a_bold_arrow():
+    drawing = diagrams.drawing(pictures.diagram(TWO_EXITS, "A model.", solve(TWO_EXITS)))
+    best, other = drawing.edges
+    assert (best.optimal, other.optimal) == (True, False)
+    assert abs(best.at(0.5) - other.at(0.5)) > 30
+
+
+def test_a_long_fraction_is_drawn_as_a_decimal():
+    mdp = MDP([[[(1, 0, "1425000/457")]], [[(1, 1, "-1/3")]], [[(1, 2, 1234567)]]], 0)
+    assert pictures.diagram(mdp, "A model.", solve(mdp)).values == ("≈3118.16", "-1/3", "1234567")
 
 
 def test_a_model_too_tangled_to_draw_is_a_table():

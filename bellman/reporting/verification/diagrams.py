@@ -45,7 +45,7 @@ class Box:
 
 @dataclass(frozen=True)
 class Edge:
-    """A cubic Bézier curve, for all the transitions from one state to another."""
+    """A cubic Bézier curve, for the optimal transitions from one state to another, or the rest."""
 
     curve: tuple[complex, complex, complex, complex]
     optimal: bool
@@ -90,12 +90,12 @@ def node_lines(diagram: Diagram) -> list[tuple[str, ...]]:
     return lines + [("end",)] * any(arrow.target is None for arrow in diagram.arrows)
 
 
-def bundles(diagram: Diagram) -> dict[tuple[int, int], list[Arrow]]:
-    """The transitions between each two nodes."""
+def bundles(diagram: Diagram) -> dict[tuple[int, int, bool], list[Arrow]]:
+    """The transitions between each two nodes, the optimal ones apart from the rest."""
     found = defaultdict(list)
     for arrow in diagram.arrows:
         target = len(diagram.states) if arrow.target is None else arrow.target
-        found[arrow.source, target].append(arrow)
+        found[arrow.source, target, arrow.optimal].append(arrow)
     return found
 
 
@@ -128,10 +128,11 @@ def transitions(diagram: Diagram) -> Table:
 def drawing(diagram: Diagram) -> Drawing:
     """States on a circle, loops outside it, and each label where it covers the least."""
     nodes, pairs = list(_nodes(diagram)), bundles(diagram)
-    edges = [
-        Edge(_curve(nodes[i], nodes[j], (j, i) in pairs), any(a.optimal for a in arrows))
-        for (i, j), arrows in pairs.items()
-    ]
+    edges = []
+    for i, j, optimal in pairs:
+        two_way = (j, i, True) in pairs or (j, i, False) in pairs
+        gives_way = not optimal and (i, j, True) in pairs
+        edges.append(Edge(_curve(nodes[i], nodes[j], two_way, gives_way), optimal))
     labels: list[Box] = []
     for edge, arrows in zip(edges, pairs.values(), strict=True):
         texts = tuple(arrow_text(arrow, diagram) for arrow in arrows)
@@ -148,7 +149,7 @@ def _nodes(diagram: Diagram) -> Iterator[Box]:
     count = len(lines)
     boxes = [Box(each, (True, False), padding=15 + 11j) for each in lines]
     longest = max((len(arrow_text(arrow, diagram)) for arrow in diagram.arrows), default=0)
-    crowding = 1 + min(len(diagram.arrows) / 10, 1.1) * (count > 2)
+    crowding = 1 + min(len(diagram.arrows) / 10, 1.5) * (count > 2)
     side = 2 * max(box.half.real for box in boxes) + 40 + longest * _LETTER * crowding
     radius = side / (2 * sin(pi / max(count, 2)))
     for index, box in enumerate(boxes):
@@ -156,14 +157,19 @@ def _nodes(diagram: Diagram) -> Iterator[Box]:
         yield replace(box, centre=radius * exp(1j * angle))
 
 
-def _curve(source: Box, target: Box, two_way: bool) -> tuple[complex, complex, complex, complex]:
+def _curve(
+    source: Box, target: Box, two_way: bool, gives_way: bool
+) -> tuple[complex, complex, complex, complex]:
+    """An edge that `gives_way` to an optimal one swings wider, or loops sideways."""
     start, end = source.centre, target.centre
     if source is target:
-        outward = 1j if start.imag > 1 else -1j
-        reach = outward * (source.half.imag + 48)
-        first, second = start + reach * (1 - 0.62j), start + reach * (1 + 0.62j)
+        if gives_way:
+            outward, radius = complex(1 if start.real > -1 else -1), source.half.real
+        else:
+            outward, radius = 1j if start.imag > 1 else -1j, source.half.imag
+        first, second = (start + outward * (radius + 48 + side) for side in (-44j, 44j))
     else:
-        bend = -20j * _unit(end - start) * two_way
+        bend = -1j * _unit(end - start) * (20 * two_way + 44 * gives_way)
         first, second = start + (end - start) * 0.4 + bend, start + (end - start) * 0.6 + bend
     return source.rim(first), first, second, target.rim(second, gap=6)
 

@@ -163,10 +163,9 @@ def _flowchart(diagram: evidence.Diagram) -> Iterator[str]:
     yield "flowchart LR"
     for index, lines in enumerate(diagrams.node_lines(diagram)):
         yield f"  s{index}([{quoted(lines)}])"
-    for (source, target), bundle in diagrams.bundles(diagram).items():
-        for link, optimal in ("==>", True), ("-->", False):
-            if texts := [diagrams.arrow_text(x, diagram) for x in bundle if x.optimal == optimal]:
-                yield f"  s{source} {link}|{quoted(texts)}| s{target}"
+    for (source, target, optimal), bundle in diagrams.bundles(diagram).items():
+        texts = (diagrams.arrow_text(arrow, diagram) for arrow in bundle)
+        yield f"  s{source} {'==>' if optimal else '-->'}|{quoted(texts)}| s{target}"
 
 
 def _counterexample(block: evidence.Counterexample) -> Iterator[str]:
