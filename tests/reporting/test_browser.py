@@ -6,6 +6,8 @@ import shutil
 import pytest
 
 from bellman import MDP, examples, verify
+from bellman.auditing.contract import Contract
+from bellman.reporting.audit import AuditReport, AuditTable
 from tests.reporting import samples
 
 OPEN_EVERY_FOLD = "document.querySelectorAll('details').forEach(fold => fold.open = true)"
@@ -129,3 +131,12 @@ def test_a_proof_folds_out_and_leads_to_its_lemmas(page):
     lemma = page.locator(".theorem:target")
     assert lemma.is_visible()
     assert lemma.inner_text().startswith(link.inner_text())
+
+
+def test_an_audits_overview_stacks_its_cells_on_a_phone(browser):
+    report = AuditReport("a_long_name_of_a_solver.py", Contract(), 0, load_error="No luck. " * 20)
+    page = browser.new_page(offline=True, viewport={"width": 360, "height": 800})
+    page.set_content(AuditTable((report,)).to_html())
+    assert page.locator(".roll td").last.bounding_box()["width"] > 300
+    assert page.evaluate(OVERFLOW) <= 0
+    page.close()
