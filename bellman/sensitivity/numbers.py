@@ -103,8 +103,8 @@ def _irrational_text(polynomial: fmpz_poly, decimal: str, radical: Expr) -> str:
     written = polynomial.str(var="γ") if is_small else ""
     written = written.replace("+ (-", "- ").replace(")", "").replace("*", "").replace(" 1γ", " γ")
     if 0 < len(written) <= _READABLE_WIDTH:
-        return f"≈{decimal}, a root of {written}"
-    return f"≈{decimal}, a root of degree {polynomial.degree()}"
+        return f"≈{decimal} (a root of {written})"
+    return f"≈{decimal} (a root of degree {polynomial.degree()})"
 
 
 def _poly(polynomial: fmpz_poly, symbol: Expr) -> Expr:

@@ -46,7 +46,7 @@ def test_text_is_exact_where_that_is_short():
     (cubic,) = roots(X**3 + X - 1, Fraction(0), Fraction(1))
     (square,) = roots(2 * X**2 - 1, Fraction(0), Fraction(1))
     texts = {
-        "≈0.682328, a root of γ^3 + γ - 1": cubic,
+        "≈0.682328 (a root of γ^3 + γ - 1)": cubic,
         "√2/2 ≈ 0.707107": square,
         "0.951": Fraction(951, 1000),
         "≈0.333333": Fraction(10**5000, 3 * 10**5000 + 1),
