@@ -35,6 +35,8 @@ OTHER_MODELS = (
     "grid-10000@0.9999",
     "garnet-5000",
     "grid-2500",
+    "shuffled-grid-900",
+    "shuffled-grid-484",
     "garnet-300",
     "queue-300",
     "grid-25",

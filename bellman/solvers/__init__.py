@@ -76,4 +76,9 @@ def read_tolerance(tolerance: object) -> float:
             f"The tolerance is {quote(tolerance)}. Give a positive one, such as 1e-6, or none "
             "for an exact answer."
         )
+    if not to_float(value):
+        raise InputError(
+            f"The tolerance is {quote(tolerance)}, which is below every double. Give none, for an "
+            "exact answer."
+        )
     return min(tolerance, to_float(value)) if isinstance(tolerance, float) else to_float(value)

@@ -17,16 +17,16 @@ from bellman.solvers.floats.large import machinery, relaxation
 from benchmarks import families
 
 
-def test_a_small_job_loads_neither_numba_nor_scipy():
-    script = """
+@pytest.mark.parametrize(("size", "loaded"), [(90, "[]"), (500, "['scipy']")])
+def test_a_small_job_loads_no_numba_and_a_tiny_one_no_scipy(size, loaded):
+    script = f"""
 import sys, bellman
-table = [[[(1, s, 0)], [(1, min(s + 1, 499), s == 499 and 1 or 0)]] for s in range(500)]
-mdp = bellman.MDP(table, discount=0.99)
+mdp = bellman.examples.corridor({size}).replace(discount=0.99)
 bellman.evaluate(mdp, bellman.solve(mdp, tolerance=1e-6).policy, tolerance=1e-6)
 print([name for name in ("numba", "scipy") if name in sys.modules])
 """
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True)
-    assert printed.stdout.strip() == b"[]"
+    assert printed.stdout.decode().strip() == loaded
 
 
 @pytest.mark.parametrize("name", ["garnet-30000", "grid-22500"])

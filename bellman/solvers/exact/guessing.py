@@ -5,9 +5,8 @@ from fractions import Fraction
 import numpy as np
 
 from bellman.model import MDP
-from bellman.model.floats import FloatForm, Floats
-from bellman.model.graph import Indices, gather
-from bellman.solvers.exact.linear.factors import float_solver
+from bellman.model.floats import Floats
+from bellman.solvers.factoring import policy_values
 
 _LARGEST_DISCOUNT = 1 - 1e-7  # nearer to 1, rounding hides the gaps between actions
 _ROUNDS = 40
@@ -25,27 +24,14 @@ def guess_policy(mdp: MDP) -> list[int]:
             for _ in range(_SWEEPS * rounds):
                 q = reward + form.expect(discount * form.largest(q))
             pairs = form.greedy(q)[1]
-            values = _evaluate(form, pairs[form.acting], reward, discount) if discount else None
+            paid = np.where(form.acting, reward[pairs], 0.0)
+            values = policy_values(form, pairs, discount, paid) if discount else None
             if values is None:
                 break
             q = reward + form.expect(discount * values)
             if not (form.largest(q) - q[pairs])[form.acting].max() > 1e-14 * np.abs(values).max():
                 break
     return list((pairs - form.first_pair[:-1]).clip(0).tolist())
-
-
-def _evaluate(form: FloatForm, pairs: Indices, reward: Floats, discount: float) -> Floats | None:
-    states = np.arange(form.n_states)
-    starts, outcomes = gather(form.first_outcome, pairs)
-    solve = float_solver(
-        np.concatenate([states, states[form.acting].repeat(np.diff(starts))]),
-        np.concatenate([states, form.successor[outcomes]]),
-        np.concatenate([np.ones(len(states)), -discount * form.probability[outcomes]]),
-        len(states),
-    )
-    paid = np.zeros(len(states))
-    paid[form.acting] = reward[pairs]
-    return solve(paid) if solve else None
 
 
 def _rewards_near_one(mdp: MDP) -> Floats:

@@ -28,8 +28,8 @@ def estimate(form: FloatForm, discount: Fraction, tolerance: float) -> Estimate 
 
 
 def is_small(form: FloatForm) -> bool:
-    """Whether NumPy would finish before the compiled kernels had loaded."""
-    return form.n_states <= 1000 and len(form.successor) <= 200_000
+    """Whether NumPy takes only milliseconds, so that loading the compiled kernels never pays."""
+    return form.n_states <= 512 and len(form.successor) <= 200_000
 
 
 def _corrected(form: FloatForm, discount: Fraction, tolerance: float, base: Estimate) -> Estimate:

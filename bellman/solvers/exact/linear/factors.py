@@ -3,21 +3,16 @@
 import math
 import random
 from collections.abc import Callable
-from concurrent.futures import Future
 from heapq import heapify, heappop, heappush
-from threading import Thread
 from typing import Any, NamedTuple
 
 import gmpy2
 import numpy as np
 from numpy.typing import NDArray
 
-from bellman.model.floats import Floats
-from bellman.model.graph import Indices
 from bellman.solvers.exact.linear.system import System
+from bellman.solvers.factoring import float_solver, sparse_lu
 
-_INVERT_UP_TO = 96  # states: SciPy is spared, and BLAS starts no threads, which stall under load
-_WAIT_FROM = 2000  # states; from here, factoring can take long enough to want Ctrl-C
 _SAFETY_BITS = 4
 
 
@@ -27,19 +22,6 @@ class Factors(NamedTuple):
     bits: int
     digits: Callable[[NDArray[Any], NDArray[Any] | None], NDArray[Any]]
     dtype: type
-
-
-def float_solver(
-    rows: Indices, columns: Indices, entries: Floats, size: int
-) -> Callable[[Floats], Floats] | None:
-    """Solves with the matrix whose entries, which add up, are given. None if it is singular."""
-    try:
-        if size <= _INVERT_UP_TO:
-            matrix = np.bincount(rows * size + columns, entries, size**2).reshape(size, size)
-            return np.linalg.inv(matrix).dot
-        return _sparse_lu(rows, columns, entries, size).solve  # type: ignore[no-any-return]
-    except (np.linalg.LinAlgError, RuntimeError):
-        return None
 
 
 def float_factors(system: System) -> Factors | None:
@@ -86,27 +68,6 @@ def precise_factors(system: System, precision: int) -> Factors | None:
     return Factors(bits, digits, object)
 
 
-def _sparse_lu(rows: Indices, columns: Indices, entries: Floats, size: int) -> Any:
-    from scipy.sparse import csc_array
-    from scipy.sparse.linalg import splu
-
-    matrix = csc_array((entries, (rows, columns)), (size, size))
-    result: Future[Any] = Future()
-
-    def factor() -> None:
-        try:
-            settings: dict[str, Any] = {"SymmetricMode": True}
-            result.set_result(splu(matrix, "MMD_AT_PLUS_A", 0.01, relax=1, options=settings))
-        except Exception as error:
-            result.set_exception(error)
-
-    if size < _WAIT_FROM:
-        factor()
-    else:
-        Thread(target=factor, daemon=True).start()
-    return result.result()
-
-
 class _LongLU:
     """LU of an M-matrix, which needs no pivoting, in the current precision of gmpy2."""
 
@@ -149,4 +110,4 @@ def _fill_reducing_places(system: System) -> list[int]:
     (starts, columns, _), size = system.matrix, len(system.rows)
     rows = np.arange(size).repeat(np.diff(starts))
     entries = np.where(rows == columns, 2.0 * size, -1.0)
-    return list(_sparse_lu(rows, columns, entries, size).perm_c.tolist())
+    return list(sparse_lu(rows, columns, entries, size).perm_c.tolist())
