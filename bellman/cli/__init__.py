@@ -8,6 +8,7 @@ import argparse
 import io
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -36,6 +37,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"bellman: {error}", file=sys.stderr)
         return 2 if isinstance(error, InputError) else 1
     except KeyboardInterrupt:
+        # Python's own shutdown would free the memory that a running factorisation is using.
+        if any(thread.name == "SuperLU" for thread in threading.enumerate()):
+            os._exit(130)
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -59,5 +59,5 @@ def sparse_lu(rows: Indices, columns: Indices, entries: Floats, size: int) -> An
     if size < _WAIT_FROM:
         factor()
     else:
-        Thread(target=factor, daemon=True).start()
+        Thread(target=factor, name="SuperLU", daemon=True).start()
     return result.result()

@@ -7,6 +7,7 @@ keeps to policies that end. The answer's policy is read off the values afterward
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import islice
 
 from bellman.errors import InputError
@@ -71,18 +72,28 @@ class Achievement:
         self.choices = [found.get(s, 0) if own else NO_ACTION for s, own in enumerate(rows)]
 
     def earns(self, state: int, action: int) -> bool:
-        """Whether some optimal deterministic policy takes this tied action.
+        """Whether some optimal deterministic policy takes this tied action."""
+        return action in self._earning[state]
 
-        Where the value is 0, going round for ever earns it. Elsewhere the action needs a way out
-        that does not come back through its own state.
+    @cached_property
+    def _earning(self) -> list[Sequence[int]]:
+        """Furthest states first: an action that only leads back is no way out for the rest."""
+        kept = list(self._tied)
+        for state in reversed(self._rank):
+            kept[state] = [a for a in kept[state] if self._gets_out(state, a, kept)]
+        return kept
+
+    def _gets_out(self, state: int, action: int, kept: loops.Allowed) -> bool:
+        """Going round for ever earns a value of 0. Any other needs a way out that does not come
+        back through the state.
         """
         row = self._rows[state][action]
         if not self._numerators[state] or loops.ends(row):
             return True
         return any(
             self._rank[other] < self._rank[state]
-            or any(loops.ends(self._rows[other][tied]) for tied in self._tied[other])
-            for other in loops.onward(self._rows, self._tied, row.successors, avoiding=state)
+            or any(loops.ends(self._rows[other][tied]) for tied in kept[other])
+            for other in loops.onward(self._rows, kept, row.successors, avoiding=state)
         )
 
 
