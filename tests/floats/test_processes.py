@@ -1,7 +1,6 @@
 """The compiled kernels are loaded only when needed, and behave among threads and processes."""
 
 import multiprocessing
-import signal
 import subprocess
 import sys
 import threading
@@ -69,7 +68,7 @@ def test_an_interrupt_ends_the_solve_and_its_threads(monkeypatch):
     def interrupted(*given):
         passes.append(1)
         if len(passes) == 3:
-            signal.raise_signal(signal.SIGINT)
+            raise KeyboardInterrupt  # not the signal, which a background job ignores
         return relax(*given)
 
     monkeypatch.setattr(relaxation.Relaxer, "relax", interrupted)

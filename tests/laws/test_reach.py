@@ -152,5 +152,6 @@ def test_variants_say_what_they_changed():
     assert variants.rescaled(mdp).mdp == mdp
     assert variants.rescaled(mdp, 2, 3).change == "changing each reward r to 2·r + 3"
     assert variants.rescaled(mdp, 1, -7).change == "changing each reward r to r − 7"
+    assert variants.rescaled(mdp, 1, 0.5).change == "changing each reward r to r + 0.5"
     assert variants.rescaled(mdp, 2, 0).change == "changing each reward r to 2·r"
     assert "into state 0" in variants.with_split_state(mdp).change

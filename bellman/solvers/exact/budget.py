@@ -68,7 +68,7 @@ def _linked_states(mdp: MDP, enough: float) -> int:
     from scipy.sparse import csgraph, csr_array
 
     graph, size = mdp.graph, mdp.n_states
-    starts = graph.first_outcome[graph.first_pair]
+    starts = graph.first_outcome[graph.first_pair].astype(np.int32)  # as csgraph needs
     going_on = np.ones(starts[-1], bool) if graph.ends is None else ~graph.ends
     links = csr_array((going_on, graph.successor.clip(0), starts), (size, size))
     links.sum_duplicates()  # SciPy's search for components can hang on a repeated link
