@@ -1,14 +1,11 @@
 """Well-known models, each built from its definition."""
 
-from numbers import Integral
 from typing import Any
 
-from bellman.errors import InputError
 from bellman.examples.grids import grid_world, read_probability
 from bellman.examples.layout import GridWorld
 from bellman.model import MDP
-from bellman.model.numbers import exact
-from bellman.model.text import quote
+from bellman.model.numbers import exact, read_count
 
 
 def three_state(*, discount: Any = "1/10") -> MDP:
@@ -42,7 +39,7 @@ def two_state(*, discount: Any = "19/20") -> MDP:
 
 def forest(ages: int = 3, *, fire: Any = "1/10", discount: Any = "9/10") -> MDP:
     """The MDP toolbox's forest. Cutting pays 1; the oldest pays 2 if cut and 4 if left."""
-    oldest = _count(ages, "The number of ages", least=2) - 1
+    oldest = read_count(ages, "The number of ages", least=2) - 1
     burns = read_probability(fire, "The chance of fire")
 
     def actions(age: int) -> dict[str, Any]:
@@ -55,7 +52,7 @@ def forest(ages: int = 3, *, fire: Any = "1/10", discount: Any = "9/10") -> MDP:
 
 def corridor(n: int = 253, *, discount: Any = "999/1000") -> MDP:
     """Stay or step right; only the last state pays. The news takes n sweeps to reach the first."""
-    last = _count(n, "The corridor's length", least=1) - 1
+    last = read_count(n, "The corridor's length", least=1) - 1
     table = [
         {"stay": [(1, s, int(s == last))], "right": [(1, min(s + 1, last), int(s == last))]}
         for s in range(n)
@@ -68,7 +65,7 @@ def gambler(goal: int = 100, p: Any = "2/5", *, zero_stake: bool = False, discou
 
     A stake of 0, which `zero_stake` allows, ties with the best stake and yet never wins.
     """
-    _count(goal, "The goal", least=2)
+    read_count(goal, "The goal", least=2)
     wins = read_probability(p, "The chance of winning")
 
     def stakes(capital: int) -> dict[int, Any]:
@@ -114,9 +111,3 @@ def four_by_three(*, step: Any = "-0.04", discount: Any = 1) -> GridWorld:
     each = exact(step, "The reward for a step")
     exits = {"G": each + 1, "P": each - 1}
     return grid_world(["...G", ".#.P", "S..."], discount, step=each, rewards=exits, slip="1/5")
-
-
-def _count(given: object, place: str, least: int) -> int:
-    if not isinstance(given, Integral) or int(given) < least:
-        raise InputError(f"{place} is {quote(given)}. Give a whole number, at least {least}.")
-    return int(given)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from bellman.errors import InputError, LimitError
 from bellman.model.column import plain_array
-from bellman.model.graph import Graph, Indices, gather, offsets, transition_error
+from bellman.model.graph import Graph, Indices, joined_runs, offsets, transition_error
 from bellman.model.table import Parts
 from bellman.model.text import quote
 
@@ -25,7 +25,7 @@ class _Matrix(NamedTuple):
     width: int
 
     def select(self, rows: Indices) -> "_Matrix":
-        starts, kept = gather(self.starts, rows)
+        starts, kept = joined_runs(self.starts, rows)
         return _Matrix(starts, self.columns[kept], self.entries[kept], self.width)
 
 

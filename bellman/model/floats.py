@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bellman.model.column import Column
-from bellman.model.graph import Graph, Indices, offsets
+from bellman.model.graph import Graph, Indices
 
 Floats = NDArray[np.float64]
 
@@ -111,13 +111,3 @@ def weighted_rewards(
     with np.errstate(over="ignore", invalid="ignore"):
         mean = np.add.reduceat(weights * rewards, starts)
         return mean, np.add.reduceat((weights + _SMALLEST_NORMAL) * np.abs(sizes), starts)
-
-
-def joined_runs(first: Indices, chosen: Indices) -> tuple[Indices, Indices]:
-    """Join the runs `first[k]:first[k + 1]` of each chosen k: their offsets, and their items."""
-    starts = first[chosen]
-    counts = first[chosen + 1] - starts
-    joined = offsets(counts)
-    items = (starts - joined[:-1]).repeat(counts)
-    items += np.arange(len(items))
-    return joined, items

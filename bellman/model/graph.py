@@ -111,8 +111,11 @@ def offsets(counts: Sequence[int] | Indices) -> Indices:
     return starts
 
 
-def gather(starts: Indices, runs: Indices) -> tuple[Indices, Indices]:
-    """The `offsets` of these runs when put end to end, and where each of their items comes from."""
-    counts = starts[runs + 1] - starts[runs]
+def joined_runs(first: Indices, chosen: Indices) -> tuple[Indices, Indices]:
+    """Join the runs `first[k]:first[k + 1]` of each chosen k: their offsets, and their items."""
+    starts = first[chosen]
+    counts = first[chosen + 1] - starts
     joined = offsets(counts)
-    return joined, np.arange(joined[-1]) + (starts[runs] - joined[:-1]).repeat(counts)
+    items = (starts - joined[:-1]).repeat(counts)
+    items += np.arange(len(items))
+    return joined, items

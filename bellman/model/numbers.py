@@ -15,7 +15,7 @@ import sys
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache, lru_cache
-from numbers import Rational
+from numbers import Integral, Rational
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,6 +44,13 @@ def exact(number: object, place: str = "") -> Fraction:
         return _exact(number)
     except InputError as error:
         raise type(error)(f"{place}: {error}" if place else str(error)) from None
+
+
+def read_count(given: object, place: str, least: int = 1) -> int:
+    """An option that counts something."""
+    if not isinstance(given, Integral) or int(given) < least:
+        raise InputError(f"{place} is {quote(given)}. Give a whole number, at least {least}.")
+    return int(given)
 
 
 def bare_number(text: str) -> Fraction | float:

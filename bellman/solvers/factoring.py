@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bellman.model.floats import FloatForm, Floats
-from bellman.model.graph import Indices, gather
+from bellman.model.graph import Indices, joined_runs
 
 _INVERT_UP_TO = 96  # states: SciPy is spared, and BLAS starts no threads, which stall under load
 _WAIT_FROM = 2000  # states; from here, factoring can take long enough to want Ctrl-C
@@ -17,7 +17,7 @@ _WAIT_FROM = 2000  # states; from here, factoring can take long enough to want C
 def policy_values(form: FloatForm, pairs: Indices, discount: float, paid: Floats) -> Floats | None:
     """The solution of x = paid + γPx, where each state that acts takes its pair."""
     states = np.arange(form.n_states)
-    starts, outcomes = gather(form.first_outcome, pairs[form.acting])
+    starts, outcomes = joined_runs(form.first_outcome, pairs[form.acting])
     rows, columns = states[form.acting].repeat(np.diff(starts)), form.successor[outcomes]
     moves = form.acting[columns] & (form.probability[outcomes] > 0)
     solve = float_solver(

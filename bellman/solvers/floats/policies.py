@@ -8,8 +8,8 @@ import numpy as np
 
 from bellman.model import MDP
 from bellman.model.answers import read_policy
-from bellman.model.floats import EPSILON, NO_PAIR, FloatForm, Floats, joined_runs, weighted_rewards
-from bellman.model.graph import Indices, offsets
+from bellman.model.floats import EPSILON, NO_PAIR, FloatForm, Floats, weighted_rewards
+from bellman.model.graph import Indices, joined_runs, offsets
 from bellman.model.numbers import widen
 
 # By the type of a table: a miss of 1 so small that the general reader would accept any such row.

@@ -4,10 +4,11 @@ from typing import Any, Literal, Unpack
 
 from bellman.errors import InputError
 from bellman.model import MDP, require_model
+from bellman.model.numbers import read_count
 from bellman.solvers.exact import is_practical
 from bellman.solvers.textbook.bounds import Target, policy_values
 from bellman.solvers.textbook.run import CycleWatch, Run
-from bellman.solvers.textbook.settings import Options, Settings, require_choice, require_count
+from bellman.solvers.textbook.settings import Options, Settings, require_choice
 from bellman.solvers.textbook.trace import (
     EVALUATION,
     MODIFIED,
@@ -53,7 +54,7 @@ def modified_policy_iteration(
     The stopping rule is tested on the first sweep of each round, which is the one that chooses π.
     A `policy` is evaluated in a round before those. Options: as for `value_iteration`.
     """
-    require_count("The number of sweeps in a round", sweeps)
+    read_count(sweeps, "The number of sweeps in a round")
     first = "first" if policy is None else policy
     run = Run(mdp, MODIFIED, Settings(**options), first)
     if policy is not None:

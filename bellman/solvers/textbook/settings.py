@@ -3,11 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from numbers import Integral
 from typing import Any, Literal, TypedDict
 
 from bellman.errors import InputError
-from bellman.model.numbers import exact
+from bellman.model.numbers import exact, read_count
 from bellman.model.text import number_text, quote
 
 Rule = Literal["error", "largest", "sum"]
@@ -49,7 +48,7 @@ class Settings:
         require_choice("stop", self.stop, list(RULES))
         require_choice("ties", self.ties, list(TIES))
         if self.max_sweeps is not None:
-            require_count("The most sweeps", self.max_sweeps)
+            read_count(self.max_sweeps, "The most sweeps")
         threshold = exact(self.threshold, "The threshold")
         if threshold < 0 or (threshold == 0 and self.max_sweeps is None):
             raise InputError(
@@ -67,8 +66,3 @@ class Settings:
 def require_choice(name: str, given: object, choices: Sequence[str]) -> None:
     if given not in choices:
         raise InputError(f"The option {name} is {quote(given)}. Use one of {', '.join(choices)}.")
-
-
-def require_count(place: str, given: object) -> None:
-    if not isinstance(given, Integral) or int(given) < 1:
-        raise InputError(f"{place} is {quote(given)}. Give a whole number, at least 1.")

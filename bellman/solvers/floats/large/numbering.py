@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bellman.model.floats import NO_PAIR, FloatForm, Floats, joined_runs
-from bellman.model.graph import Indices, offsets
+from bellman.model.floats import NO_PAIR, FloatForm, Floats
+from bellman.model.graph import Indices, joined_runs, offsets
 from bellman.solvers.floats.certificate import Guess
 from bellman.solvers.floats.large.machinery import (
     ONE,
